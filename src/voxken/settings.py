@@ -18,6 +18,7 @@ from pydantic_settings import (
 
 from voxken.core.enrolment import FlowLimits, GateLimits
 from voxken.core.errors import InvalidInput
+from voxken.core.speech_options import SpeechOptions
 
 
 def language_code(tag: str) -> str:
@@ -69,6 +70,7 @@ class Settings(BaseSettings):
     microphone: str | None = None
     gates: GateLimits = GateLimits()
     enrolment: FlowLimits = FlowLimits()
+    speech: SpeechOptions = SpeechOptions()
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -1,0 +1,51 @@
+"""Speech out: what an engine is asked for, and what a caller gets."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from voxken.core.audio import Floats
+from voxken.core.cancel import CancelToken
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Sound:
+    """Mono float32 at any rate."""
+
+    samples: Floats
+    sample_rate: int
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.sample_rate
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """At most one sentence, in one language, with no markup."""
+
+    text: str
+    language: str
+    voice: str | None = None  # one of the engine's own; None for its usual one in that language
+    speed: float = 1.0
+
+
+class SpeechEngine(Protocol):
+    """Making one loads nothing. `speak` is called from one thread at a time, after `start`."""
+
+    @property
+    def languages(self) -> Collection[str]: ...
+
+    @property
+    def voices(self) -> Mapping[str, str | None]:
+        """Each voice's name and its language, or None if it speaks all of the engine's."""
+
+    def longest_text(self, language: str) -> int:
+        """The most characters in a phrase."""
+
+    def start(self) -> None:
+        """Load the model, or raise `ModelError` with the remedy. A second call does nothing."""
+
+    def speak(self, phrase: Phrase, cancel: CancelToken) -> Iterator[Sound]: ...
+
+    def stop(self) -> None: ...

@@ -1,0 +1,53 @@
+"""The settings of speech out. docs/speech.md describes each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class KokoroOptions:
+    model: Path | None = None
+    voices: Path | None = None  # a folder of NAME.bin, or one NumPy archive
+
+
+@dataclass(frozen=True, slots=True)
+class MeloOptions:
+    python: Path | None = None  # an interpreter that has MeloTTS
+    language: str = "KR"
+    speaker: str | None = None
+    device: str = "cpu"
+
+
+@dataclass(frozen=True, slots=True)
+class XttsOptions:
+    python: Path | None = None  # an interpreter that has coqui-tts
+    language: str = "ko"
+    model: str = "tts_models/multilingual/multi-dataset/xtts_v2"
+    speaker: str = "Daisy Studious"
+    reference: Path | None = None  # a recording to clone, in place of `speaker`
+    device: str = "cpu"
+
+
+@dataclass(frozen=True, slots=True)
+class CommandOptions:
+    """Any program that speaks the sidecar framing."""
+
+    command: tuple[str, ...]
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
+class SpeechOptions:
+    engine: str = "auto"
+    korean: str = "supertonic"
+    routes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # language -> engines
+    voices: Mapping[str, str] = field(default_factory=dict)  # language -> voice
+    speed: float = 1.0
+    prewarm: tuple[str, ...] = ()
+    max_characters: int = 20_000
+    sidecar_timeout: float = 60.0
+    kokoro: KokoroOptions = KokoroOptions()
+    melotts: MeloOptions = MeloOptions()
+    xtts: XttsOptions = XttsOptions()
+    commands: Mapping[str, CommandOptions] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Speech engines, one to a module or package."""

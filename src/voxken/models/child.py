@@ -1,0 +1,159 @@
+"""A child process that answers requests over pipes, and is started again when it dies or hangs."""
+
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, TypeVar
+
+from voxken.core.cancel import CancelToken
+from voxken.core.errors import ModelError, first_line
+
+T = TypeVar("T")
+
+READY = b"READY\n"
+
+_BACK_OFF = (0, 1, 2, 4, 8, 15, 30, 60)  # seconds before a start, by failures in a row
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    name: str
+    command: Sequence[str]
+    environment: Mapping[str, str] | None = None  # None: this process's
+    start_seconds: float = 600.0
+
+
+class Child:
+    """The child writes READY once loaded, then one reply to each request, and ends at EOF."""
+
+    def __init__(self, program: Program, clock: Callable[[], float] = time.monotonic) -> None:
+        self._program, self._clock = program, clock
+        self._worker = ThreadPoolExecutor(1, f"voxken-{program.name}")
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_ready = self._is_stopped = False
+        self._failures, self._failed_at = 0, 0.0
+
+    @property
+    def pid(self) -> int | None:
+        """None unless it is running and ready."""
+        process = self._process
+        return process.pid if process and self._is_ready and process.poll() is None else None
+
+    def start(self, cancel: CancelToken | None = None) -> None:
+        self._wait_for(self._ensure_started, cancel or CancelToken())
+
+    def ask(
+        self, request: bytes, read: Callable[[IO[bytes]], T], seconds: float, cancel: CancelToken
+    ) -> T:
+        """`read` takes one reply off the pipe, and raises EOFError or ValueError on a bad one.
+
+        A cancel ends the wait at once. The reply is still read and dropped, since loading the
+        child's model again would cost more than letting it finish.
+        """
+
+        def exchange(process: "subprocess.Popen[bytes]") -> T:
+            assert process.stdin
+            assert process.stdout
+            process.stdin.write(request)
+            process.stdin.flush()
+            reply = read(process.stdout)
+            self._failures = 0
+            return reply
+
+        return self._wait_for(
+            lambda: self._guarded(self._ensure_started(), exchange, seconds), cancel
+        )
+
+    def stop(self) -> None:
+        """For good."""
+        self._is_stopped = True
+        if process := self._process:
+            process.kill()
+        self._worker.shutdown(cancel_futures=True)
+        self._discard()
+
+    def _wait_for(self, work: Callable[[], T], cancel: CancelToken) -> T:
+        try:
+            future = self._worker.submit(work)
+        except RuntimeError:
+            raise ModelError(f"{self._program.name} has been stopped") from None
+        ended = threading.Event()
+        future.add_done_callback(lambda _: ended.set())
+        try:
+            with cancel.calling(ended.set):
+                ended.wait()
+            cancel.raise_if_set()
+            if future.cancelled():
+                raise ModelError(f"{self._program.name} has been stopped")
+            return future.result()
+        finally:
+            future.cancel()
+
+    def _ensure_started(self) -> "subprocess.Popen[bytes]":
+        program = self._program
+        if self._process and self._process.poll() is None:
+            return self._process
+        if self._process:
+            self._fail()
+        pause = _BACK_OFF[min(max(self._failures - 1, 0), len(_BACK_OFF) - 1)]
+        if pause and (left := self._failed_at + pause - self._clock()) > 0:
+            raise ModelError(f"{program.name} keeps failing; the next start is in {left:.0f} s")
+        try:
+            self._process = process = subprocess.Popen(
+                program.command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=program.environment,
+                start_new_session=True,  # Ctrl-C is for the parent, which then stops the child
+            )
+        except OSError as error:
+            self._fail()
+            raise ModelError(f"cannot start {program.name}: {first_line(error)}") from error
+        if self._is_stopped:
+            process.kill()
+        self._guarded(process, _await_ready, program.start_seconds)
+        self._is_ready = True
+        return process
+
+    def _guarded(
+        self,
+        process: "subprocess.Popen[bytes]",
+        talk: Callable[["subprocess.Popen[bytes]"], T],
+        seconds: float,
+    ) -> T:
+        watchdog = threading.Timer(seconds, process.kill)  # its death ends a blocked read or write
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            return talk(process)
+        except (OSError, EOFError, ValueError) as error:
+            cause = f"gave no answer in {seconds:g} s"
+            if not watchdog.finished.wait(0.05):
+                status = process.poll()
+                cause = f"ended with status {status}"
+                if status is None:
+                    cause = f"broke the protocol ({first_line(error)})"
+            self._fail()
+            raise ModelError(f"{self._program.name} {cause}") from error
+        finally:
+            watchdog.cancel()
+
+    def _fail(self) -> None:
+        self._failures, self._failed_at = self._failures + 1, self._clock()
+        self._discard()
+
+    def _discard(self) -> None:
+        process, self._process, self._is_ready = self._process, None, False
+        if process:
+            with suppress(OSError), process:  # closes the pipes and reaps it
+                process.kill()
+
+
+def _await_ready(process: "subprocess.Popen[bytes]") -> None:
+    assert process.stdout
+    if process.stdout.readline(len(READY)) != READY:
+        raise ValueError("its first output was not READY")
