@@ -36,10 +36,7 @@ class FasterWhisper:
 
 class Campplus:
     def __init__(self):
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = THREADS
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self.session = onnxruntime.InferenceSession(model_file("campplus"), options)
+        self.session = onnxruntime.InferenceSession(model_file("campplus"), _options())
         self.framing = knf.FbankOptions()
         self.framing.frame_opts.dither = 0
         self.framing.mel_opts.num_bins = 80
@@ -50,6 +47,28 @@ class Campplus:
         features = np.array([bank.get_frame(n) for n in range(bank.num_frames_ready)])
         embedding = self.session.run(None, {"x": (features - features.mean(axis=0))[None]})[0][0]
         return embedding / np.linalg.norm(embedding)
+
+
+def kokoro_voices():
+    """As the one archive that kokoro-onnx reads."""
+    files = model_file("kokoro-voices").glob("*.bin")
+    voices = {path.stem: np.fromfile(path, np.float32).reshape(-1, 1, 256) for path in files}
+    np.savez(path := CONVERTED / "kokoro-voices.npz", **voices)
+    return str(path)
+
+
+def kokoro_onnx():
+    from kokoro_onnx import Kokoro
+
+    session = onnxruntime.InferenceSession(str(model_file("kokoro")), _options())
+    return Kokoro.from_session(session, kokoro_voices())
+
+
+def _options():
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
 
 
 def sherpa_diarizer(threshold):

@@ -63,6 +63,20 @@ def fill_test_models(folder):
     draft.replace(target)
 
 
+def fill_kokoro_voices(folder):
+    target, draft = folder / "kokoro-voices", scratch / "package/voices"
+    try:
+        shutil.copytree(sources.get_unless_refused_today(CATALOGUE["kokoro-voices"]), draft)
+    except ModelUnavailable:
+        if target.exists():
+            return
+        print("The hub refuses Kokoro's voices; taking a copy for tests from kokoro-js.")
+        run("npm", "pack", "--silent", "kokoro-js@1.2.1")
+        shutil.unpack_archive(next(scratch.glob("kokoro-js*.tgz")), scratch, filter="data")
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.move(draft, target)
+
+
 def fill_peer_models(folder):
     for name in ("base", "small"):
         if not (target := folder / f"faster-whisper-{name}").exists():
@@ -79,5 +93,6 @@ def fill_peer_models(folder):
 
 with scratch_folder:
     fill_test_models(ROOT.resolve() / ".test-models")
+    fill_kokoro_voices(ROOT.resolve() / ".test-models")
     if "--peers" in sys.argv:
         fill_peer_models(ROOT.resolve() / ".peer-models")

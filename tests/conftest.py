@@ -20,7 +20,7 @@ def _own_environment(tmp_path_factory):
     """Nothing that a developer has set or enrolled reaches a test, or the other way round."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("VOXKEN_")]:
-            if name not in ("VOXKEN_TEST_SPEECH", "VOXKEN_CACHE"):
+            if not name.startswith(("VOXKEN_TEST_", "VOXKEN_CACHE")):
                 patch.delenv(name)
         patch.setenv("VOXKEN_HOME", str(tmp_path_factory.mktemp("unused-home")))
         patch.setenv("VOXKEN_MODELS", str(TEST_MODELS))

@@ -1,6 +1,7 @@
 """Making test audio."""
 
 import io
+import time
 from functools import cache
 
 import av
@@ -77,3 +78,12 @@ def spoken(text, name="linda"):
 def error_rate(clips, texts):
     counts = [errors_and_length(c.text, t, c.language) for c, t in zip(clips, texts, strict=True)]
     return np.divide(*np.sum(counts, axis=0))
+
+
+def eventually(condition, seconds=30):
+    """Wait for another thread or process; the limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result

@@ -17,16 +17,32 @@ from voxken.core.errors import (
     NameTaken,
     ProfileNotFound,
     StoreError,
+    TextTooLong,
     VoxkenError,
+)
+from voxken.core.live import (
+    HeardTurn,
+    Ignored,
+    Interrupted,
+    Notice,
+    PartialText,
+    ReplyAudio,
+    ReplyEnded,
+    SpeechEnded,
+    SpeechStarted,
 )
 from voxken.core.profile import Profile
 from voxken.identity.prompts import advice
 
 if TYPE_CHECKING:
     from voxken.app import Voxken
+    from voxken.audio.pcm import PcmDecoder, PcmEncoder
+    from voxken.core.speech import Phrase, Sound, SpeechChunk
     from voxken.core.turn import Segment, Speaker, SpeakerStatus, Transcription, Turn
     from voxken.pipeline.enrolment import Enrollment
     from voxken.pipeline.enrolment_drivers import Prompter
+    from voxken.pipeline.live import LiveStream
+    from voxken.pipeline.reply import Reply
     from voxken.settings import Settings
 
 # ONNX Runtime reports to its makers over the network unless this is set before it loads.
@@ -38,14 +54,57 @@ _LAZY = {
     "Settings": "settings",
     "Enrollment": "pipeline.enrolment",
     "Prompter": "pipeline.enrolment_drivers",
+    "LiveStream": "pipeline.live",
+    "Reply": "pipeline.reply",
+    **dict.fromkeys(("PcmDecoder", "PcmEncoder"), "audio.pcm"),
+    **dict.fromkeys(("Phrase", "Sound", "SpeechChunk"), "core.speech"),
     **dict.fromkeys(("Segment", "Speaker", "SpeakerStatus", "Transcription", "Turn"), "core.turn"),
 }
 
 __all__ = [
-    "AudioError", "AudioTooLong", "CancelToken", "Cancelled", "DeviceError", "Enrollment",
-    "EnrollmentRejected", "InvalidInput", "ModelError", "NameTaken", "Profile", "ProfileNotFound",
-    "Progress", "Prompter", "Rejection", "Segment", "SetReport", "Settings", "Speaker",
-    "SpeakerStatus", "Stage", "StoreError", "Transcription", "Turn", "Voxken", "VoxkenError",
+    "AudioError",
+    "AudioTooLong",
+    "CancelToken",
+    "Cancelled",
+    "DeviceError",
+    "Enrollment",
+    "EnrollmentRejected",
+    "HeardTurn",
+    "Ignored",
+    "Interrupted",
+    "InvalidInput",
+    "LiveStream",
+    "ModelError",
+    "NameTaken",
+    "Notice",
+    "PartialText",
+    "PcmDecoder",
+    "PcmEncoder",
+    "Phrase",
+    "Profile",
+    "ProfileNotFound",
+    "Progress",
+    "Prompter",
+    "Rejection",
+    "Reply",
+    "ReplyAudio",
+    "ReplyEnded",
+    "Segment",
+    "SetReport",
+    "Settings",
+    "Sound",
+    "Speaker",
+    "SpeakerStatus",
+    "SpeechChunk",
+    "SpeechEnded",
+    "SpeechStarted",
+    "Stage",
+    "StoreError",
+    "TextTooLong",
+    "Transcription",
+    "Turn",
+    "Voxken",
+    "VoxkenError",
     "advice",
 ]  # fmt: skip
 

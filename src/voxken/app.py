@@ -3,27 +3,42 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import (
+    AsyncIterable,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from voxken.audio import decode
+from voxken.audio import decode, loudspeaker
 from voxken.audio.decode import AudioSource
 from voxken.audio.microphone import Microphone
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import EnrollmentOptions, SetReport
 from voxken.core.errors import AudioTooLong, InvalidInput, VoxkenError
 from voxken.core.profile import Profile
+from voxken.core.speech import Sound
 from voxken.core.turn import Transcription, Turn
 from voxken.pipeline import enrolment_drivers as drivers
 from voxken.pipeline.enrolment import Enrollment
 from voxken.pipeline.registrar import Applicant, OnEnrolled, applicant_for
+from voxken.pipeline.reply import Outlet, Reply, pulled
 from voxken.pipeline.turn import TurnRequest
 from voxken.profiles import Profiles
 from voxken.settings import Settings, language_code
+from voxken.speech.router import Wishes
 from voxken.store.profiles import ProfileStore
 
 if TYPE_CHECKING:
+    from voxken.core.live import Event, HeardTurn
+    from voxken.pipeline.live import LiveStream
     from voxken.wiring import Wiring
 
 
@@ -79,11 +94,17 @@ class Voxken:
     def microphone(self) -> Microphone:
         return self.wiring().microphone
 
-    def warm(self) -> None:
-        """Load the models and bring the references up to date, so the first turn is fast too."""
+    def warm(self, *, speech: bool | None = None) -> None:
+        """Load the models and bring the references up to date, so the first turn is fast too.
+
+        Speech engines load if the setting `prewarm` names them; with `speech`, the usual one too.
+        """
         from voxken.audio.samples import SHORT_SENTENCE
 
         self.turn(SHORT_SENTENCE)
+        engines = self.settings.speech.prewarm or ("auto",) * bool(speech)
+        if engines and speech is not False:
+            self.wiring().speaking().prewarm(engines)
 
     def turn(
         self,
@@ -94,6 +115,8 @@ class Voxken:
         candidates: Collection[str] | None = None,
         cancel: CancelToken | None = None,
         serial: bool | None = None,
+        prompt: str = "",
+        translate: bool = False,
     ) -> Turn:
         """What was said and by whom. `source` is a path, bytes, a binary file or an array."""
         start = time.perf_counter()
@@ -101,15 +124,18 @@ class Voxken:
             audio = decode.load(source, sample_rate, self.settings.max_turn_seconds)
         except AudioTooLong as error:
             raise AudioTooLong(f"{error} for a turn; use `voxken transcribe`") from None
-        if candidates is not None:
-            candidates = {candidates} if isinstance(candidates, str) else set(candidates)
         decoding, wiring = time.perf_counter() - start, self.wiring()
         runner = wiring.turns()
-        if serial is None:
-            serial = self.settings.serial or self.settings.threads == 1
+        serial = self._is_serial if serial is None else serial
         start = time.perf_counter() - decoding  # loading the models is no part of a turn
         with wiring.lanes.job(cancel) as token:
-            turn = runner.run(audio, TurnRequest(wiring.hints(language), candidates, serial), token)
+            turn = runner.run(
+                audio,
+                TurnRequest(
+                    wiring.hints(language, prompt, translate), _voice_ids(candidates), serial
+                ),
+                token,
+            )
         total = 1000 * (time.perf_counter() - start)
         return replace(turn, timings_ms={**turn.timings_ms, "total": total})
 
@@ -135,6 +161,85 @@ class Voxken:
         wiring, pieces = self.wiring(), decode.stream(source, sample_rate)
         with wiring.lanes.job(cancel) as token:
             return wiring.recordings().run(pieces, wiring.hints(language), on_progress, token)
+
+    def stream(
+        self,
+        *,
+        language: str | None = None,
+        candidates: Collection[str] | None = None,
+        reply: "str | Callable[[HeardTurn], str | Iterable[str] | None] | None" = None,
+        voice: str | None = None,
+        prompt: str = "",
+        on_event: "Callable[[Event], object] | None" = None,
+        **options: Any,
+    ) -> "LiveStream":
+        """Push audio in, take events out. `options` are the fields of `ListenOptions`."""
+        from voxken.pipeline.conversation import Conversation
+        from voxken.pipeline.live import LiveStream
+        from voxken.pipeline.mailbox import Mailbox
+        from voxken.pipeline.responders import responder_for
+
+        wiring, chosen = self.wiring(), replace(self.settings.listen, **options)
+        request = TurnRequest(
+            wiring.hints(language, prompt), _voice_ids(candidates), self._is_serial
+        )
+        runner, events, talk = wiring.turns(), Mailbox(on_event), None
+        if reply is not None:
+            wiring.speaking().router.check(Wishes(voice=voice))
+            say = partial(self.say, voice=voice)
+            talk = Conversation(responder_for(reply, chosen), say, events, chosen)
+        return LiveStream(runner, request, chosen, events, talk)
+
+    @contextmanager
+    def listen(self, **options: Any) -> Iterator["LiveStream"]:
+        """`stream`, fed from the microphone."""
+        with (
+            self.stream(**options) as stream,
+            self.microphone.listening(partial(stream.push, block=False), stream.notify),
+        ):
+            yield stream
+
+    def say(
+        self,
+        text: str | Iterable[str],
+        *,
+        language: str | None = None,
+        voice: str | None = None,
+        engine: str | None = None,
+        speed: float | None = None,
+        to: str | None = None,
+        sample_rate: int | None = None,
+        cancel: CancelToken | None = None,
+    ) -> Reply:
+        """Start speaking `text`, whole or in pieces. `to` is a name or a Voice ID to address."""
+        wiring = self.wiring()
+        speaking = wiring.speaking()
+        if isinstance(text, str):
+            speaking.check_length(len(text))
+            if not text.strip():
+                raise InvalidInput("there is no text to say")
+        if sample_rate is not None and sample_rate not in decode.RATES:
+            raise InvalidInput(f"the rate must be from {decode.RATES[0]} to {decode.RATES[-1]}")
+        code = language_code(language or "auto")
+        speed = self.settings.speech.speed if speed is None else speed
+        wishes = Wishes(None if code == "auto" else code, voice, engine, speed)
+        speaking.router.check(wishes)
+        names = None if to is None else self.profiles.get(to).spoken_names
+
+        def make(outlet: Outlet) -> None:
+            with wiring.lanes.closing.calling(outlet.cancel.set):
+                speaking.say([text] if isinstance(text, str) else text, wishes, names, outlet)
+
+        return Reply(make, sample_rate, cancel)
+
+    def asay(self, text: str | Iterable[str] | AsyncIterable[str], **options: Any) -> Reply:
+        """`say` for `async for`; the text may be asynchronous too."""
+        return self.say(pulled(text) if isinstance(text, AsyncIterable) else text, **options)
+
+    def play(self, sounds: Iterable[Sound], cancel: CancelToken | None = None) -> None:
+        """Play a reply on the loudspeaker, and return when it has been heard."""
+        with self.wiring().lanes.job(cancel) as token:
+            loudspeaker.play(sounds, self.settings.loudspeaker, token)
 
     def check(self, source: AudioSource, sample_rate: int | None = None) -> SetReport:
         """Whether one recording would pass as an enrolment set."""
@@ -174,8 +279,18 @@ class Voxken:
         """An enrolment that the caller drives, one recording at a time."""
         return Enrollment(self.wiring().desk(), self._applicant(name, options))
 
+    @property
+    def _is_serial(self) -> bool:
+        return self.settings.serial or self.settings.threads == 1
+
     def _applicant(self, name: str, options: dict[str, Any]) -> Applicant:
         chosen = EnrollmentOptions(**options)
         return applicant_for(
             name, replace(chosen, language=language_code(chosen.language)), self.store
         )
+
+
+def _voice_ids(candidates: Collection[str] | None) -> set[str] | None:
+    if candidates is None:
+        return None
+    return {candidates} if isinstance(candidates, str) else set(candidates)

@@ -18,6 +18,7 @@ from pydantic_settings import (
 
 from voxken.core.enrolment import FlowLimits, GateLimits
 from voxken.core.errors import InvalidInput
+from voxken.core.live import ListenOptions
 from voxken.core.speech_options import SpeechOptions
 
 
@@ -61,15 +62,19 @@ class Settings(BaseSettings):
     model: str = "base"
     speaker_model: str = "auto"
     provider: Literal["cpu"] = "cpu"
+    npu_bundle: _Place | None = None
     spoof_model: _Place | None = None
     language: str | None = None
     languages: _Texts = ()
     vocabulary: _Texts = ()
+    beam: int = Field(1, ge=1, le=16)
     serial: bool = False
     max_turn_seconds: float = Field(300, gt=0)
     microphone: str | None = None
+    loudspeaker: str | None = None
     gates: GateLimits = GateLimits()
     enrolment: FlowLimits = FlowLimits()
+    listen: ListenOptions = ListenOptions()
     speech: SpeechOptions = SpeechOptions()
 
     def __init__(self, **values: Any) -> None:

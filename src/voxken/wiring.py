@@ -1,18 +1,20 @@
 """Loads the models when they are first needed, and connects them to the flows."""
 
 import logging
+import platform
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from voxken.audio.microphone import Microphone
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer
-from voxken.core.errors import InvalidInput
+from voxken.core.errors import InvalidInput, needing_extra
 from voxken.engines import loading
 from voxken.engines.aasist import Aasist
 from voxken.identity.inspection import SetInspector
 from voxken.identity.matching import Roster
+from voxken.models.cache import short_key
 from voxken.models.sources import ModelSources
 from voxken.pipeline.enrolment import EnrolmentDesk
 from voxken.pipeline.examiner import Examiner
@@ -23,6 +25,9 @@ from voxken.pipeline.speaker_side import SpeakerSide
 from voxken.pipeline.turn import TurnRunner
 from voxken.settings import Settings, language_code, system_language
 from voxken.store.profiles import ProfileStore
+
+if TYPE_CHECKING:
+    from voxken.pipeline.speaking import Speaking
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +47,10 @@ class Once(Generic[T]):
                 self._made.append(self._make())
             return self._made[0]
 
-    def release(self) -> None:
+    def release(self, close: Callable[[T], object] = lambda value: None) -> None:
         with self._lock:
-            self._made.clear()
+            if self._made:
+                close(self._made.pop())
 
 
 class Wiring:
@@ -55,13 +61,15 @@ class Wiring:
         self._sources = ModelSources.at(settings.models, settings.cache)
         self._preferred = tuple(dict.fromkeys(("en", "ko", system_language())))
         self.lanes = Lanes()
-        self.microphone = Microphone(settings.microphone)
+        self.microphone = Microphone(settings.microphone, settings.cache)
         self.recognizer = Once(self._load_recognizer)
         self.side = Once(self._load_side)
         self.desk = Once(self._make_desk)
+        self.speaking = Once(self._make_speaking)
 
     def close(self) -> None:
         self.lanes.close()
+        self.speaking.release(lambda speaking: speaking.close())
         for part in (self.recognizer, self.side, self.desk):
             part.release()
 
@@ -75,7 +83,7 @@ class Wiring:
         gallery = self.side().gallery
         return self.lanes.speaker.call(lambda: gallery.roster(cancel))
 
-    def hints(self, language: str | None) -> Hints:
+    def hints(self, language: str | None, prompt: str = "", translate: bool = False) -> Hints:
         settings, known = self._settings, self.recognizer().languages
         given = language_code(language or settings.language or "auto")
         codes = tuple(map(language_code, settings.languages)) if given == "auto" else (given,)
@@ -84,7 +92,8 @@ class Wiring:
                 f"the model '{settings.model}' has no language {unknown[0]!r}; "
                 f"give a code such as {' or '.join(c for c in ('en', 'ko') if c in known)}"
             )
-        return Hints(codes, tuple(dict.fromkeys((*codes, *self._preferred))), settings.vocabulary)
+        preferred = tuple(dict.fromkeys((*codes, *self._preferred)))
+        return Hints(codes, preferred, settings.vocabulary, False, prompt, settings.beam, translate)
 
     def _load_recognizer(self) -> Recognizer:
         return loading.load_recognizer(self._settings.model, self._sources, self._settings.threads)
@@ -105,6 +114,21 @@ class Wiring:
                 embedder.space.model,
             )
         return side
+
+    def _make_speaking(self) -> "Speaking":
+        from voxken.engines.tts.context import EngineContext
+        from voxken.engines.tts.registry import factories
+
+        with needing_extra("speech"):
+            import py3langid  # noqa: F401
+
+        from voxken.pipeline.speaking import Speaking
+
+        settings = self._settings
+        context = EngineContext(self._sources, settings.speech, settings.threads, settings.provider)
+        engines = {name: make(context) for name, make in factories(context).items()}
+        machine = short_key(platform.node(), settings.threads, settings.provider)
+        return Speaking(engines, settings.speech, self._sources.cache, machine)
 
     def _make_desk(self) -> EnrolmentDesk:
         side, settings = self.side(), self._settings

@@ -4,20 +4,22 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any, BinaryIO, cast
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
+from voxken.audio.resample import frame_of
 from voxken.core.audio import SAMPLE_RATE, Audio, joined
 from voxken.core.errors import AudioError, AudioTooLong, InvalidSamples
 
 AudioSource = str | os.PathLike[str] | bytes | BinaryIO | NDArray[Any] | Audio
 
 _PIECE = 1 << 18  # samples handled at a time
-_MAX_CHANNELS = 32
-_RATES = range(4_000, 768_001)
+MAX_CHANNELS = 32
+RATES = range(4_000, 768_001)
 _FULL_SCALE_SLACK = 8.0  # lossy codecs and mixing overshoot ±1 a little; integers do so by far
 _MAX_PIPE_BYTES = 1 << 30
 # A playlist must not make FFmpeg open other files or URLs.
@@ -46,6 +48,16 @@ def stream(source: AudioSource, sample_rate: int | None = None) -> Iterator[Audi
         else:
             with _opened(source) as container:
                 yield from _resampled(_file_frames(container))
+
+
+def as_it_arrives(pipe: BinaryIO) -> Iterator[Audio]:
+    """Decode an unbuffered pipe without waiting for its end."""
+    options = _SELF_CONTAINED | {"probesize": "32", "max_size": "1024", "ignore_length": "1"}
+    with (
+        _naming(pipe),
+        av.open(SimpleNamespace(read=pipe.read), "r", container_options=options) as container,
+    ):
+        yield from _resampled(_file_frames(container), None)
 
 
 def stated_seconds(path: str) -> float | None:
@@ -130,20 +142,22 @@ def _file_frames(container: Any) -> Iterator[av.AudioFrame]:
         raise AudioError("the file has a header but no sound")
 
 
-def _array_frames(array: NDArray[Any], sample_rate: int | None) -> Iterator[av.AudioFrame]:
-    if sample_rate is None or sample_rate not in _RATES:
-        raise AudioError(f"an array needs sample_rate=, from {_RATES[0]} to {_RATES[-1]}")
+def mono_floats(array: NDArray[Any], sample_rate: int | None) -> Iterator[NDArray[np.float32]]:
+    """An array of any type and channels, in pieces, at its own rate."""
+    if sample_rate is None or sample_rate not in RATES:
+        raise AudioError(f"an array needs sample_rate=, from {RATES[0]} to {RATES[-1]}")
     if array.ndim == 1:
         array = array[:, None]
-    if array.ndim != 2 or min(array.shape) > _MAX_CHANNELS or array.dtype.kind not in "iuf":
+    if array.ndim != 2 or min(array.shape) > MAX_CHANNELS or array.dtype.kind not in "iuf":
         raise AudioError(f"expected real samples by channels, not {array.dtype} {array.shape}")
     if array.size and array.shape[1] > array.shape[0]:
         array = array.T
     for start in range(0, len(array) if array.size else 0, _PIECE):
-        mono = _as_floats(array[start : start + _PIECE]).mean(axis=1)
-        frame = av.AudioFrame.from_ndarray(mono[None], format="fltp", layout="mono")
-        frame.sample_rate = int(sample_rate)
-        yield frame
+        yield _checked(_as_floats(array[start : start + _PIECE]).mean(axis=1)).samples
+
+
+def _array_frames(array: NDArray[Any], sample_rate: int | None) -> Iterator[av.AudioFrame]:
+    return (frame_of(mono, int(sample_rate or 0)) for mono in mono_floats(array, sample_rate))
 
 
 def _as_floats(array: NDArray[Any]) -> NDArray[np.float32]:
@@ -153,16 +167,16 @@ def _as_floats(array: NDArray[Any]) -> NDArray[np.float32]:
     return array.astype(np.float32) / half_range - np.float32(array.dtype.kind == "u")
 
 
-def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[Audio]:
+def _resampled(frames: Iterable[av.AudioFrame], size: int | None = SAMPLE_RATE) -> Iterator[Audio]:
     resampler, form = None, None
     for frame in frames:
         # Joined files and broadcasts change rate or layout part-way.
         if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
-            if frame.sample_rate not in _RATES:
+            if frame.sample_rate not in RATES:
                 raise AudioError(f"{frame.sample_rate} Hz is not a rate for speech")
             if resampler:
                 yield from map(_mono, resampler.resample(None))
-            resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
+            resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=size)
         assert resampler
         frame.pts = None
         yield from map(_mono, resampler.resample(frame))

@@ -19,6 +19,9 @@ class Hints:
     preferred: tuple[str, ...] = ()  # the ones that doubt resolves toward
     vocabulary: tuple[str, ...] = ()
     may_be_noise: bool = False  # the speech detector had doubts
+    prompt: str = ""  # text that came before, whose style and spelling it follows
+    beam: int = 1
+    translate: bool = False  # into English
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +66,16 @@ class Voiceprint:
         return cls(embedding, seconds / 2 if seconds >= 2.5 else None)
 
 
+class DetectorStream(Protocol):
+    def push(self, samples: Floats) -> Floats: ...
+
+    def reset(self) -> None: ...
+
+
 class SpeechDetector(Protocol):
     step: float
+
+    def stream(self) -> DetectorStream: ...
 
     def probabilities(self, audio: Audio) -> Floats:
         """The chance of speech in each `step` seconds."""

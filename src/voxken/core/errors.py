@@ -1,5 +1,8 @@
 """Every error that a caller can meet."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from voxken.core.enrolment import Rejection
 
 
@@ -24,7 +27,11 @@ class AudioTooLong(AudioError):
 
 
 class DeviceError(VoxkenError):
-    """A microphone that cannot be used."""
+    """A microphone or loudspeaker that cannot be used."""
+
+
+class TextTooLong(InvalidInput):
+    """Text past a stated limit."""
 
 
 class ModelError(VoxkenError):
@@ -65,3 +72,15 @@ class Cancelled(VoxkenError):
 def first_line(error: BaseException) -> str:
     """What another library's error says, short enough to quote in one of ours."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the imports that an optional install provides."""
+    try:
+        yield
+    except ImportError as error:
+        raise ModelUnavailable(
+            f"this needs the '{extra}' extra ({first_line(error)}): "
+            f'run `pip install ".[{extra}]"` in voxken\'s folder'
+        ) from error

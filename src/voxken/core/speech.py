@@ -30,8 +30,17 @@ class Phrase:
     speed: float = 1.0
 
 
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class SpeechChunk(Sound):
+    """A part of a reply. All of one reply's chunks have the same rate."""
+
+    engine: str = ""
+    language: str = ""
+    text: str = ""  # as given to the engine; empty for a later chunk of the same phrase
+
+
 class SpeechEngine(Protocol):
-    """Making one loads nothing. `speak` is called from one thread at a time, after `start`."""
+    """Making one loads nothing. `start` and `speak` are called from one thread, in that order."""
 
     @property
     def languages(self) -> Collection[str]: ...
@@ -40,11 +49,15 @@ class SpeechEngine(Protocol):
     def voices(self) -> Mapping[str, str | None]:
         """Each voice's name and its language, or None if it speaks all of the engine's."""
 
+    @property
+    def speeds(self) -> tuple[float, float]:
+        """The slowest and fastest that it speaks. Beyond them, voxken stretches its sound."""
+
     def longest_text(self, language: str) -> int:
         """The most characters in a phrase."""
 
-    def start(self) -> None:
-        """Load the model, or raise `ModelError` with the remedy. A second call does nothing."""
+    def start(self, language: str, voice: str | None) -> None:
+        """Load what these need and is not yet loaded, or raise `ModelError` with the remedy."""
 
     def speak(self, phrase: Phrase, cancel: CancelToken) -> Iterator[Sound]: ...
 

@@ -90,6 +90,12 @@ class Turn:
     errors: tuple[LaneError, ...] = ()
     segments: tuple[Segment, ...] = ()  # only when several voices spoke
 
+    @property
+    def every_word(self) -> str:
+        """`text` holds only the named speaker's words. This holds everyone's."""
+        words = tuple(word for segment in self.segments for word in segment.words)
+        return Transcript(words).text or self.text
+
     def to_dict(self) -> dict[str, Any]:
         segments = [segment.to_dict() for segment in self.segments]
         return {

@@ -1,13 +1,13 @@
 """Which voices a stretch of speech holds, and when each speaks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voxken.audio.speech import Speech
-from voxken.core.audio import Floats, Span, merged, spans_where, total_seconds, unit, within
+from voxken.core.audio import Audio, Floats, Span, merged, spans_where, total_seconds, unit, within
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Embedder, Segmenter
 from voxken.identity.traits import Traits, traits_of
@@ -45,11 +45,18 @@ class Diarizer:
         self._segmenter, self._embedder = segmenter, embedder
         self.traits = traits_of(embedder.space)
 
-    def voices(self, speech: Speech, cancel: CancelToken) -> Voices:
+    def voices(
+        self,
+        speech: Speech,
+        cancel: CancelToken,
+        between_windows: Callable[[], object] = lambda: None,
+    ) -> Voices:
         """Segmentation proposes voices, and their embeddings decide which are one person."""
         found: list[Voice] = []
         overlap, step = 0.0, self._segmenter.step
         for window in speech.pieces(_WINDOW):
+            if window.start:
+                between_windows()
             part = speech.part(window)
             activity = self._segmenter.activity(part.audio, cancel)
             talking = activity.sum(axis=1)
@@ -68,6 +75,10 @@ class Diarizer:
                 found += [voice.shifted(window.start) for voice in voices]
         each = [combined([found[n] for n in group]) for group in cluster(found, self.traits)]
         return Voices(tuple(sorted(each, key=lambda voice: -voice.weight)), overlap)
+
+    def as_one_voice(self, audio: Audio, span: Span, cancel: CancelToken) -> Voice:
+        embedding = self._embedder.voiceprint(audio, cancel).embedding
+        return Voice((span,), audio.seconds, audio.rms, embedding)
 
     def _voices_in(
         self, speech: Speech, spans: list[Span], alone: list[Span], cancel: CancelToken

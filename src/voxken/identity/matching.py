@@ -73,6 +73,13 @@ class Roster:
             )
         return unknown
 
+    def shortfall(self, embedding: Floats, seconds: float, voice_id: str | None) -> float:
+        """How far the voice is from being named as that person."""
+        scores = self.scores(embedding)
+        is_them = np.array([profile.voice_id == voice_id for profile in self.profiles], bool)
+        required = self.required(None, seconds, scores[~is_them], len(scores))
+        return required - float(scores[is_them].max(initial=-1))
+
     def _leads(self, scores: Floats, best: int) -> bool:
         margins = np.full(len(scores), traits_of(self.space).margin)
         if alike := self.profiles[best].sounds_like:

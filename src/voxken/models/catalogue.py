@@ -21,7 +21,7 @@ class Entry:
     job: str
     licence: str
     local: str  # its name inside VOXKEN_MODELS
-    files: Mapping[str, str]  # path on the hub -> SHA-256
+    files: Mapping[str, str]  # path on the hub -> SHA-256, or "" where only the revision pins it
     repository: str | None = None
     revision: str | None = None
     release: Release | None = None
@@ -30,7 +30,7 @@ class Entry:
 def _read() -> dict[str, Entry]:
     table = tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text("utf-8"))
     for fields in table.values():
-        fields.setdefault("files", {})
+        fields["files"] = fields.get("files", {}) | dict.fromkeys(fields.pop("unhashed", ()), "")
         if "release" in fields:
             fields["release"] = Release(**fields["release"])
     return {name: Entry(name, **fields) for name, fields in table.items()}

@@ -133,9 +133,10 @@ class Child:
         except (OSError, EOFError, ValueError) as error:
             cause = f"gave no answer in {seconds:g} s"
             if not watchdog.finished.wait(0.05):
-                status = process.poll()
-                cause = f"ended with status {status}"
-                if status is None:
+                try:
+                    status = process.wait(0 if isinstance(error, ValueError) else 5)
+                    cause = f"ended with status {status}"
+                except subprocess.TimeoutExpired:
                     cause = f"broke the protocol ({first_line(error)})"
             self._fail()
             raise ModelError(f"{self._program.name} {cause}") from error
@@ -155,5 +156,11 @@ class Child:
 
 def _await_ready(process: "subprocess.Popen[bytes]") -> None:
     assert process.stdout
-    if process.stdout.readline(len(READY)) != READY:
+    if read_exactly(process.stdout, len(READY)) != READY:
         raise ValueError("its first output was not READY")
+
+
+def read_exactly(pipe: IO[bytes], size: int) -> bytes:
+    if len(data := pipe.read(size)) < size:
+        raise EOFError("the reply was cut short")
+    return data

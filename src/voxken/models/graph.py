@@ -1,6 +1,6 @@
 """Writing an ONNX graph as ordinary expressions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,17 @@ class Graph:
         domain = "" if onnx.defs.has(kind) else _CONTRIB
         self._graph.node.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
         return names
+
+    def tiled(self, count: str, body: Callable[[str], str]) -> str:
+        """`body(index)` for each index under `count`, stacked. It may use the tensors around it."""
+        outer, inner = self._graph, helper.make_graph([], "tile", [], [])
+        self._graph = inner
+        index = self.input(next(self._names), [], np.int64)
+        going = self.op("Identity", self.input(next(self._names), [], np.bool_))
+        inner.output.append(helper.make_tensor_value_info(going, onnx.TensorProto.BOOL, []))
+        self.output(body(index))
+        self._graph = outer
+        return self.op("Loop", count, "", body=inner)
 
     def save(self, path: Path) -> None:
         onnx.save(self._model, path, save_as_external_data=True, location=f"{path.stem}.weights")

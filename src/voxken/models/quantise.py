@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxken.core.audio import Floats
 from voxken.models.graph import Graph
@@ -16,10 +17,15 @@ def float_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> s
     return product if bias is None else graph.op("Add", product, bias)
 
 
+def int8_columns(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """The weights as [in, out], and a scale for each output."""
+    scales = np.maximum(np.abs(weight).max(axis=1) / 127, 1e-12, dtype=np.float32)
+    return np.round(weight.T / scales).astype(np.int8), scales
+
+
 def int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
     """One scale per output and one per input tensor: the fastest for hundreds of rows."""
-    scales = np.maximum(np.abs(weight).max(axis=1) / 127, 1e-12, dtype=np.float32)
-    levels = np.round(weight.T / scales).astype(np.int8)
+    levels, scales = int8_columns(weight)
     zero = np.zeros((), np.int8)
     return graph.op("DynamicQuantizeMatMul", x, levels, scales, zero, "" if bias is None else bias)
 

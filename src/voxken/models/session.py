@@ -1,6 +1,7 @@
 """One loaded ONNX graph."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,10 @@ _FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise 
 
 
 class Session:
-    def __init__(self, path: Path, threads: int = 1, *, unsigned_int8: bool = False) -> None:
+    def __init__(
+        self, path: Path, threads: int = 1, *, unsigned_int8: bool = False, shared: bool = False
+    ) -> None:
+        """`shared` graphs take turns with one pool of working memory, not one each."""
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY
@@ -23,6 +27,10 @@ class Session:
         # A worker that spins on after its run would take a core from the other lane.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_int8)))
+        if shared:
+            _make_shared_pool()
+            options.add_session_config_entry("session.use_env_allocators", "1")
+            options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._name = path.name
         try:
             self._session = ort.InferenceSession(path, options, ["CPUExecutionProvider"])
@@ -32,6 +40,11 @@ class Session:
             tensor.name: tensor.shape for tensor in self._session.get_inputs()
         }
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+
+    def takes_floats(self, name: str) -> bool:
+        return any(
+            each.name == name and "float" in each.type for each in self._session.get_inputs()
+        )
 
     def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[NDArray[Any]]:
         options = ort.RunOptions()  # one per run, because `terminate` never clears
@@ -43,6 +56,14 @@ class Session:
                 cancel.raise_if_set()
                 raise ModelError(f"{self._name} failed: {first_line(error)}") from error
         return outputs
+
+
+@cache
+def _make_shared_pool() -> None:
+    kind = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    ort.create_and_register_allocator(kind, ort.OrtArenaCfg({}))
 
 
 def signed_int8_saturates(probe: Path) -> bool:

@@ -1,6 +1,7 @@
 """Where a model's files come from: the user's folder, the caches, the hub, the makers' release."""
 
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -74,7 +75,7 @@ class ModelSources:
         if entry.release:
             expected[self._release_path(entry)] = entry.release.sha256
         present = {path: digest for path, digest in expected.items() if path and path.exists()}
-        return [path for path, digest in present.items() if sha256_of(path) != digest]
+        return [path for path, digest in present.items() if digest and sha256_of(path) != digest]
 
     def _hub_path(self, entry: Entry, name: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
@@ -84,12 +85,16 @@ class ModelSources:
         return Path(path) if isinstance(path, str) else None
 
     def _cached_from_hub(self, entry: Entry) -> Path | None:
-        path = None
+        paths = []
         for name, digest in entry.files.items():
             path = self._hub_path(entry, name)
-            if path is None or self.cache.digest(path) != digest:
+            if path is None or self._differs(path, digest):
                 return None
-        return path.parent if path and len(entry.files) > 1 else path
+            paths.append(path)
+        return Path(os.path.commonpath(paths)) if paths else None
+
+    def _differs(self, path: Path, digest: str) -> bool:
+        return bool(digest) and self.cache.digest(path) != digest
 
     def _from_hub(self, entry: Entry) -> Path | None:
         from huggingface_hub import hf_hub_download
@@ -97,14 +102,14 @@ class ModelSources:
         for name, digest in entry.files.items():
             assert entry.repository
             cached = self._hub_path(entry, name)
-            damaged = cached is not None and self.cache.digest(cached) != digest
+            damaged = cached is not None and self._differs(cached, digest)
             try:
                 path = hf_hub_download(
                     entry.repository, name, revision=entry.revision, force_download=damaged
                 )
             except Exception as error:
                 raise ModelUnavailable(hub_refusal(error)) from error
-            if self.cache.digest(Path(path)) != digest:
+            if self._differs(Path(path), digest):
                 raise ModelUnavailable(f"the hub's {name} does not have the expected SHA-256")
         return self._cached_from_hub(entry)
 

@@ -20,6 +20,7 @@ from voxken.pipeline.words import joined_transcripts, words_in
 
 log = logging.getLogger(__name__)
 
+_LONG = 25.0  # seconds
 _TELLS_LANGUAGE = 1.2  # seconds; a shorter remark is taken to be in the whole turn's language
 
 
@@ -56,13 +57,17 @@ class TurnRunner:
             return Judged(Turn("", None, audio.seconds, nobody(SpeakerStatus.NO_SPEECH), timings))
 
         start = time.perf_counter()
-        hearing = self.lanes.stt.attempt(
-            lambda: words_in(speech, self.recognizer, request.hints, cancel)
+        stt, speaker_lane, side = self.lanes.stt, self.lanes.speaker, self.side
+        hearing = stt.attempt(
+            lambda: words_in(speech, self.recognizer, request.hints, cancel, stt.let_others_pass)
         )
         if request.serial:
             join(cancel, hearing)
-        measuring = self.lanes.speaker.attempt(
-            lambda: (self.side.diarizer.voices(speech, cancel), self.side.gallery.roster(cancel))
+        measuring = speaker_lane.attempt(
+            lambda: (
+                side.diarizer.voices(speech, cancel, speaker_lane.let_others_pass),
+                side.gallery.roster(cancel),
+            )
         )
         join(cancel, hearing, measuring)
         heard, measured = hearing.result(), measuring.result()
@@ -104,7 +109,10 @@ class TurnRunner:
             hints = request.hints
             if span.seconds < _TELLS_LANGUAGE and turn.language:
                 hints = replace(hints, languages=(turn.language,))
-            return words_in(speech.part(span), self.recognizer, hints, cancel)
+            if span.start and speech.audio.seconds > _LONG:
+                self.lanes.stt.let_others_pass()
+            part = speech.part(span)
+            return words_in(part, self.recognizer, hints, cancel, self.lanes.stt.let_others_pass)
 
         again = self.lanes.stt.attempt(lambda: [hear(span) for span, _ in runs])
         join(cancel, again)

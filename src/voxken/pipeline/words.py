@@ -1,6 +1,6 @@
 """The words in speech of any length, timed as in the source."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from voxken.audio.speech import Speech
@@ -14,21 +14,31 @@ _SHORTEST_WORD = 0.02
 
 
 def words_in(
-    speech: Speech, recognizer: Recognizer, hints: Hints, cancel: CancelToken
+    speech: Speech,
+    recognizer: Recognizer,
+    hints: Hints,
+    cancel: CancelToken,
+    between_windows: Callable[[], object] = lambda: None,
 ) -> Transcript:
-    parts = []
+    parts: list[Transcript] = []
     pending = speech.pieces(_WINDOW)
     while pending:
         window = pending.pop(0)
         part = speech.part(window)
         if not part.is_present:
             continue
+        if parts:
+            between_windows()
         heard = recognizer.transcribe(
             part.audio, replace(hints, may_be_noise=part.may_be_noise), cancel
         )
         voiced = part.voiced()
         parts.append(replace(heard, words=tuple(_placed(w, part, voiced) for w in heard.words)))
-        if heard.words and (rest := _left_unheard(part, heard.words[-1].span.end)):
+        if (
+            heard.words
+            and not hints.translate
+            and (rest := _left_unheard(part, heard.words[-1].span.end))
+        ):
             pending.insert(0, rest.shifted(window.start))
     return joined_transcripts(parts)
 

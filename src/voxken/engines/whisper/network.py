@@ -1,5 +1,6 @@
 """The two graphs, and one pass of the decoder over an encoded clip."""
 
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -78,8 +79,15 @@ class Decoding:
         self.alignment: Floats = alignment[-1]  # where in the audio the next token is heard
         self.length = total
 
-    def best(self, banned: NDArray[np.int64]) -> tuple[int, float]:
-        """The likeliest next token and its log probability."""
+    def after(self, token: int) -> "Decoding":
+        """A copy that has taken one more token."""
+        following = copy(self)
+        following._feeds = dict(self._feeds)
+        following.feed([token])
+        return following
+
+    def likeliest(self, banned: NDArray[np.int64], count: int) -> list[tuple[int, float]]:
+        """At most `count` next tokens, with their log probabilities."""
         rough = self.rough_logits
         rough[banned] = -np.inf
         shortlist = np.flatnonzero(rough > rough.max() - _SHORTLIST_MARGIN)
@@ -89,6 +97,6 @@ class Decoding:
             rest = np.exp(rough[shortlist[_SHORTLIST_LIMIT:]] - rough[shortlist[0]]).sum()
             shortlist = shortlist[:_SHORTLIST_LIMIT]
         exact = self._network.logits(self.states[-1], shortlist)
-        return int(shortlist[exact.argmax()]), -float(
-            np.log(np.exp(exact - exact.max()).sum() + rest)
-        )
+        exact -= exact.max()
+        exact -= np.log(np.exp(exact).sum() + rest)
+        return [(int(shortlist[n]), float(exact[n])) for n in np.argsort(-exact)[:count]]

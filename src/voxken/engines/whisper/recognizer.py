@@ -1,7 +1,7 @@
-"""Greedy decoding, with language detection and guards against loops and invented text."""
+"""Greedy or beam decoding, with language detection and guards against loops and invented text."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,9 @@ _BLANK = 220  # a lone space, which must not begin the text
 _HEAD_START = ((0.8, 1.3, 2, 7, 15), (12, 5, 2.5, 2.5, 0))  # seconds; a preferred language's logits
 _TOKENS_PER_SECOND = 40  # beyond even the scripts that take three tokens a letter
 _VOCABULARY_TOKENS = 200
+_LONGEST_PROMPT = 2000  # characters; only its end fits in any case
 _CLEAR_LEAD = ((1.5, 3.0), (3.5, 0.5))  # seconds of audio, and logits over every other language
+_BEAM_WIDTH = 4.0  # in log probability; a draft further behind seldom catches up
 _MOST_DOUBT = 0.95
 _STOCK_PHRASE = 5  # tokens; what Whisper makes of a bark or a sneeze is seldom longer
 _SPEECHLIKE = 0.37
@@ -35,6 +37,24 @@ class _Draft:
     log_probs: list[float] = field(default_factory=list)
     attention: list[Floats] = field(default_factory=list)
     derailed: bool = False
+    log_prob: float = 0.0
+
+    def then(self, token: int, log_prob: float, attention: Floats) -> "_Draft":
+        return replace(
+            self,
+            tokens=[*self.tokens, token],
+            log_probs=[*self.log_probs, log_prob],
+            attention=[*self.attention, attention],
+            log_prob=self.log_prob + log_prob,
+        )
+
+    def cut_short(self) -> "_Draft":
+        """With a closing loop said once; its log probabilities go too, for a loop grows sure."""
+        count = len(self.tokens) - 1
+        if (repeat := closing_repeat(self.tokens)) and repeat.is_suspect:
+            count = len(self.tokens) - repeat.period * (repeat.times - 1)
+        tokens, log_probs = self.tokens[:count], self.log_probs[:count]
+        return replace(self, tokens=tokens, log_probs=log_probs, derailed=True)
 
     @property
     def is_one_phrase_repeated(self) -> bool:
@@ -76,42 +96,48 @@ class Whisper:
         pieces = [self._tokens.piece(token) for token in draft.tokens]
         heard = max(1, round(audio.seconds / POSITION_SECONDS))
         attention = np.array([row[:heard] for row in draft.attention[: len(pieces) + 1]])
-        words = timed_words(pieces, attention, draft.language)
+        words = timed_words(pieces, attention, "en" if hints.translate else draft.language)
         transcript = Transcript(words, draft.language, draft.is_language_clear)
         return transcript if any(map(str.isalnum, transcript.text)) else Transcript()
 
     def _decode(self, audio: Audio, hints: Hints, cancel: CancelToken, *, pooled: bool) -> _Draft:
         decoding = Decoding(self._network, audio, cancel, pooled=pooled)
-        draft = self._begin(decoding, hints, audio.seconds)
+        live = [(self._begin(decoding, hints, audio.seconds), decoding)]
         limit = min(self._spec.context - decoding.length, 16 + _TOKENS_PER_SECOND * audio.seconds)
-        while True:
-            token, log_prob = decoding.best(self._banned if draft.tokens else self._banned_first)
-            draft.log_probs.append(log_prob)
-            draft.attention.append(decoding.alignment)
-            if token == self._spec.end:
-                return draft
-            if len(draft.tokens) >= limit:
-                draft.derailed = True
-                break
-            draft.tokens.append(token)
-            repeat = closing_repeat(draft.tokens)
-            if repeat and repeat.is_suspect and (pooled or not repeat.fits_in(audio.seconds)):
-                draft.derailed = True
-                break
-            decoding.feed([token])
-        if (repeat := closing_repeat(draft.tokens)) and repeat.is_suspect:
-            del draft.tokens[len(draft.tokens) - repeat.period * (repeat.times - 1) :]
-            del draft.log_probs[len(draft.tokens) :]  # a loop grows sure of itself
-        return draft
+        done: list[_Draft] = []
+        while live:
+            steps = [
+                (draft.then(token, log_prob, decoding.alignment), decoding)
+                for draft, decoding in live
+                for token, log_prob in decoding.likeliest(
+                    self._banned if draft.tokens else self._banned_first, hints.beam
+                )
+            ]
+            steps.sort(key=lambda step: -step[0].log_prob)
+            bar = max([steps[0][0].log_prob - _BEAM_WIDTH, *(each.log_prob for each in done)])
+            live = []
+            for draft, decoding in steps[: hints.beam]:
+                if draft.log_prob < bar:
+                    break
+                repeat = closing_repeat(draft.tokens)
+                if draft.tokens[-1] == self._spec.end:
+                    done.append(replace(draft, tokens=draft.tokens[:-1]))
+                elif len(draft.tokens) >= limit or (
+                    repeat and repeat.is_suspect and (pooled or not repeat.fits_in(audio.seconds))
+                ):
+                    done.append(draft.cut_short())
+                else:
+                    live.append((draft, decoding.after(draft.tokens[-1])))
+        return max(done, key=lambda draft: (not draft.derailed, np.mean(draft.log_probs)))
 
     def _begin(self, decoding: Decoding, hints: Hints, seconds: float) -> _Draft:
         """Feed the prompt. Its first token's state gives the language, from the same encoding."""
         spec = self._spec
         allowed = hints.languages or tuple(self.languages)
         guess = next((code for code in hints.preferred if code in allowed), allowed[0])
-        context = self._context(hints.vocabulary)
+        context = self._context(hints)
         # The rest of the prompt rides along on a guess: more rows cost less than another call.
-        decoding.feed([spec.start] if context else self._prompt(guess))
+        decoding.feed([spec.start] if context else self._prompt(guess, hints))
         rivals = [*spec.languages.values()] or [spec.no_timestamps]
         logits = self._network.logits(decoding.states[0], [*rivals, spec.no_speech])
         chances = np.exp(logits - logits.max())
@@ -124,22 +150,23 @@ class Whisper:
         lead = scores.pop(language) - max(scores.values(), default=-np.inf)
         if context or language != guess:
             decoding.restart()
-            decoding.feed([*context, *self._prompt(language)])
+            decoding.feed([*context, *self._prompt(language, hints)])
         is_clear = lead > float(np.interp(seconds, *_CLEAR_LEAD))
         return _Draft(language, is_clear, float(chances[-1] / chances.sum()))
 
-    def _prompt(self, language: str) -> list[int]:
+    def _prompt(self, language: str, hints: Hints) -> list[int]:
         spec = self._spec
-        task = [spec.languages[language], spec.transcribe] if spec.languages else []
+        job = spec.transcribe - hints.translate  # <|translate|> is the token before
+        task = [spec.languages[language], job] if spec.languages else []
         return [spec.start, *task, spec.no_timestamps]
 
-    def _context(self, vocabulary: tuple[str, ...]) -> list[int]:
-        """The vocabulary as text that came before, whose spelling Whisper then follows."""
-        if not vocabulary:
-            return []
-        tokens = self._tokens.encode(f" {', '.join(vocabulary)}.")
+    def _context(self, hints: Hints) -> list[int]:
+        """The vocabulary and the prompt as text that came before, which Whisper then follows."""
+        tokens = self._tokens.encode(f" {', '.join(hints.vocabulary)}.") if hints.vocabulary else []
         if len(tokens) > _VOCABULARY_TOKENS:
             raise InvalidInput(
                 f"the vocabulary takes {len(tokens)} tokens and the limit is {_VOCABULARY_TOKENS}"
             )
-        return [self._spec.previous, *tokens]
+        if (prompt := hints.prompt.strip()) and (room := _VOCABULARY_TOKENS - len(tokens)):
+            tokens += self._tokens.encode(f" {prompt[-_LONGEST_PROMPT:]}")[-room:]
+        return [self._spec.previous, *tokens] if tokens else []

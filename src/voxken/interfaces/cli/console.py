@@ -39,6 +39,10 @@ def for_each(
         raise typer.Exit(1)
 
 
+def meter(rms: float, width: int) -> str:
+    return f"{'█' * round(width * min(1, (rms / 0.3) ** 0.5)):·<{width}}"
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.cells import cell_len
 

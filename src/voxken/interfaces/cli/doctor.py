@@ -71,7 +71,7 @@ def _turn(voice: "Voxken") -> str:
 
 
 def _microphone(_: "Voxken") -> str:
-    from voxken.audio.microphone import input_devices
+    from voxken.audio.devices import input_devices
 
     try:
         return ", ".join(input_devices()) or "none found; files still work"

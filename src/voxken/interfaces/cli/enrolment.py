@@ -11,7 +11,7 @@ from voxken.core.enrolment import Progress, Stage
 from voxken.core.errors import EnrollmentRejected
 from voxken.identity.prompts import SENTENCES, advice
 from voxken.interfaces.cli import options as o
-from voxken.interfaces.cli.console import complain, for_each, show, tell
+from voxken.interfaces.cli.console import complain, for_each, meter, show, tell
 
 _METER_WIDTH = 30
 _READING_SECONDS = 1.5
@@ -104,6 +104,5 @@ def _prompt(progress: Progress, language: str) -> None:
 
 def _draw_meter(rms: float, share_recorded: float) -> None:
     if sys.stderr.isatty():
-        level = "█" * round(_METER_WIDTH * min(1, (rms / 0.3) ** 0.5))
-        line = f"\r    ● {level:·<{_METER_WIDTH}} {share_recorded:4.0%}"
+        line = f"\r    ● {meter(rms, _METER_WIDTH)} {share_recorded:4.0%}"
         print(line, end="\n" if share_recorded == 1 else "", file=sys.stderr, flush=True)

@@ -7,7 +7,18 @@ import sys
 import typer
 
 from voxken.core.errors import VoxkenError
-from voxken.interfaces.cli import demo, doctor, enrolment, measuring, models, profiles, turns
+from voxken.interfaces.cli import (
+    demo,
+    doctor,
+    enrolment,
+    listen,
+    measuring,
+    models,
+    profiles,
+    say,
+    sidecar,
+    turns,
+)
 from voxken.interfaces.cli.console import complain
 
 app = typer.Typer(
@@ -20,6 +31,9 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(turns.turn)
 app.command()(turns.transcribe)
+app.command()(listen.listen)
+app.command()(say.say)
+app.command()(say.voices)
 app.command()(enrolment.enroll)
 app.command()(enrolment.check)
 app.command("eval")(measuring.evaluate)
@@ -27,6 +41,7 @@ app.command()(measuring.calibrate)
 app.command()(measuring.bench)
 app.command()(doctor.doctor)
 app.add_typer(profiles.app, name="profiles")
+app.add_typer(sidecar.app, name="sidecar")
 app.add_typer(models.app, name="models")
 
 

@@ -18,7 +18,10 @@ Languages = Annotated[str | None, Option(help="The only languages to detect, suc
 Model = Annotated[str | None, Option(help="tiny, base (default), small, a hub name or a folder.")]
 SpeakerModel = Annotated[str | None, Option(help="auto (default), campplus, ge2e or an ONNX file.")]
 Provider = Annotated[str | None, Option(help="Where the models run: cpu.")]
+NpuBundle = Annotated[str | None, Option(metavar="DIR", help="From `voxken npu convert`.")]
 Vocabulary = Annotated[str | None, Option(help="Names to favour, separated by commas.")]
+Voice = Annotated[str | None, Option(help="One from `voxken voices`.")]
+Engine = Annotated[str | None, Option(help="The speech engine. Default: auto, by language.")]
 Threads = Annotated[int | None, Option(min=1, help="Default: every CPU allowed.")]
 DifferentPerson = Annotated[
     bool, Option("--different-person", help="This is not the enrolled person who sounds alike.")

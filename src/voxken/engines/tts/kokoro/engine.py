@@ -1,0 +1,115 @@
+"""Kokoro as a speech engine."""
+
+import json
+import logging
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile
+
+import numpy as np
+
+from voxken.core.audio import Floats
+from voxken.core.cancel import CancelToken
+from voxken.core.errors import ModelError, first_line
+from voxken.core.speech import Phrase, Sound
+from voxken.engines.tts.context import EngineContext
+from voxken.engines.tts.kokoro.network import RATE, SplitKokoro, WholeKokoro
+from voxken.engines.tts.kokoro.phonemes import reader_for
+from voxken.models.catalogue import CATALOGUE
+
+log = logging.getLogger(__name__)
+
+MOST_PHONEMES = 510
+
+_CONVERTER_VERSION = 1  # raise it with any change to what `convert` writes
+_LANGUAGE_OF_INITIAL = dict(zip("abefhijpz", "en en es fr hi it ja pt zh".split(), strict=True))
+_USUAL_VOICES = {
+    "en": "af_heart", "es": "ef_dora", "fr": "ff_siwis", "hi": "hf_alpha", "it": "if_sara",
+    "ja": "jf_alpha", "pt": "pf_dora", "zh": "zf_xiaoxiao",
+}  # fmt: skip
+
+
+class Kokoro:
+    languages = tuple(_USUAL_VOICES)
+    speeds = (0.5, 2.0)
+
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
+        names = (PurePosixPath(path).stem for path in CATALOGUE["kokoro-voices"].files)
+        self.voices = {name: _LANGUAGE_OF_INITIAL[name[0]] for name in names}
+        self._network: SplitKokoro | WholeKokoro | None = None
+
+    def longest_text(self, language: str) -> int:
+        return 80 if language in ("ja", "zh") else 240  # about 15 s, which bounds its memory
+
+    def start(self, language: str, voice: str | None) -> None:
+        reader_for(language)("a")
+        sources, options = self._context.sources, self._context.options.kokoro
+        if self._network is None:
+            # The voices first: without them, the model's 325 MB would be fetched for nothing.
+            self._styles = options.voices or sources.get_unless_refused_today(
+                CATALOGUE["kokoro-voices"]
+            )
+            tokenizer = json.loads(sources.get(CATALOGUE["kokoro-tokens"]).read_text("utf-8"))
+            self._ids: dict[str, int] = tokenizer["model"]["vocab"]
+        self._style(voice or _USUAL_VOICES[language])
+        self._network = self._network or self._load(options.model)
+
+    def stop(self) -> None:
+        network, self._network = self._network, None
+        if network:
+            network.close()
+
+    def speak(self, phrase: Phrase, cancel: CancelToken) -> Iterator[Sound]:
+        assert self._network
+        voice = phrase.voice or _USUAL_VOICES[phrase.language]
+        styles = self._style(voice)
+        for ids in self.batches(phrase.text, phrase.language, voice):
+            style = styles[len(ids) - 1][None]
+            yield Sound(self._network.audio([0, *ids, 0], style, phrase.speed, cancel), RATE)
+
+    def batches(self, text: str, language: str, voice: str) -> list[list[int]]:
+        phonemes = reader_for(language, voice.startswith("b"))(text)
+        known = "".join(symbol for symbol in phonemes if symbol in self._ids)
+        return [[self._ids[symbol] for symbol in part] for part in within_limit(known)]
+
+    def _style(self, voice: str) -> Floats:
+        try:
+            if self._styles.is_dir():
+                rows = np.fromfile(self._styles / f"{voice}.bin", np.float32)
+            else:
+                with np.load(self._styles) as archive:
+                    rows = archive[voice]
+            return rows.reshape(-1, 256)[np.arange(MOST_PHONEMES)]
+        except (OSError, LookupError, ValueError, BadZipFile) as error:
+            raise ModelError(
+                f"cannot read Kokoro's voice '{voice}' from {self._styles}: {first_line(error)}"
+            ) from error
+
+    def _load(self, own: Path | None) -> SplitKokoro | WholeKokoro:
+        context, entry = self._context, CATALOGUE["kokoro"]
+        (digest,) = entry.files.values()
+        own = own or context.sources.in_folder(entry)
+        if own and not (own.is_file() and context.sources.cache.digest(own) == digest):
+            return WholeKokoro(own, context.threads)  # the converter knows only the hub's export
+
+        def build(target: Path) -> None:
+            from voxken.engines.tts.kokoro.convert import convert
+
+            source = own or context.sources.get(entry)
+            log.info("converting Kokoro for fast replies; this happens once")
+            convert(source, target)
+
+        folder = context.sources.cache.built(f"kokoro-{digest[:16]}-{_CONVERTER_VERSION}", build)
+        return SplitKokoro(folder, context.threads)
+
+
+def within_limit(phonemes: str) -> list[str]:
+    """Halved between words until each part fits. Parts with nothing to say are dropped."""
+    phonemes = " ".join(phonemes.split())
+    if len(phonemes) <= MOST_PHONEMES:
+        return [phonemes] if any(map(str.isalpha, phonemes)) else []
+    middle = len(phonemes) // 2
+    spaces = (place for place, symbol in enumerate(phonemes) if symbol == " ")
+    cut = min(spaces, key=lambda place: abs(place - middle), default=middle)
+    return within_limit(phonemes[:cut]) + within_limit(phonemes[cut:])

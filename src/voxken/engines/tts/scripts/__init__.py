@@ -1,0 +1,1 @@
+"""Programs for another interpreter, which has PyTorch but not voxken."""

@@ -1,0 +1,1 @@
+"""Standing in for the Python sidecars of papercup, a Discord voice bot."""

@@ -1,0 +1,158 @@
+"""One live stream: audio is pushed in, and events come out."""
+
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from voxken.core.audio import SAMPLE_RATE
+from voxken.core.cancel import CancelToken
+from voxken.core.errors import Cancelled, VoxkenError, first_line
+from voxken.core.live import Event, ListenOptions, Notice
+from voxken.pipeline.conversation import Conversation
+from voxken.pipeline.delivery import Delivery
+from voxken.pipeline.ear import Ear
+from voxken.pipeline.intake import Intake
+from voxken.pipeline.mailbox import Mailbox
+from voxken.pipeline.turn import TurnRequest, TurnRunner
+
+_JITTER = 0.2  # seconds by which audio may be late before its absence counts as silence
+_LONGEST_PUSH = 2.0  # the most that a push is taken to cover; more is a recording, sent at once
+_TICK = 0.016
+
+
+class LiveStream:
+    """Iterate for its events, with `for` or `async for`, or pass `on_event`."""
+
+    def __init__(
+        self,
+        runner: TurnRunner,
+        request: TurnRequest,
+        options: ListenOptions,
+        events: Mailbox,
+        talk: Conversation | None,
+    ) -> None:
+        self._options, self._events, self._talk = options, events, talk
+        self._closing, self._intake, self._is_ending = CancelToken(), Intake(), False
+        self._delivery = Delivery(runner, request, options, events, talk, self._closing)
+        self._ear = Ear(runner, options, events, self._delivery, talk, self._closing)
+        self._thread = threading.Thread(
+            target=self._run, args=(runner.lanes.closing,), name="voxken-ear", daemon=True
+        )
+        self._thread.start()
+
+    @property
+    def level(self) -> float:
+        """The RMS of the latest audio."""
+        return self._ear.level
+
+    @property
+    def state(self) -> str:
+        if self._events.is_closed:
+            return "closed"
+        if self._ear.is_hearing:
+            return "hearing"
+        if self._talk and self._talk.echo.is_playing:
+            return "speaking"
+        is_busy = self._delivery.is_busy or (self._talk and self._talk.is_replying)
+        return "thinking" if is_busy else "listening"
+
+    def push(
+        self, samples: NDArray[Any], sample_rate: int = SAMPLE_RATE, *, block: bool = True
+    ) -> None:
+        """With 10 s already waiting, this waits too; or if not `block`, drops and says so."""
+        self._intake.push(samples, sample_rate, block)
+
+    def commit(self) -> None:
+        """End the turn under way here, without waiting for a pause."""
+        self._intake.put(self._ear.end_turn)
+
+    def clear(self) -> None:
+        """Discard the turn under way."""
+        self._intake.put(lambda: self._ear.end_turn(keep=False))
+
+    def notify(self, code: str, message: str) -> None:
+        self._events.put(Notice(code, message))
+
+    def end(self) -> None:
+        """No more audio comes. The events end after the last turn and its reply."""
+        self._intake.put(self._finish)
+        self._intake.close()
+
+    def close(self) -> None:
+        """Stop at once."""
+        self._abort()
+        if not threading.current_thread().name.startswith("voxken-"):  # not from `on_event`
+            self._thread.join()
+
+    def get(self, timeout: float | None = None) -> Event | None:
+        """The next event; None if none came in time, or the stream has ended."""
+        return self._events.get(timeout)
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(self.get, None)
+
+    async def __aiter__(self) -> AsyncIterator[Event]:
+        import asyncio
+
+        try:
+            while event := await asyncio.to_thread(self.get):
+                yield event
+        except asyncio.CancelledError:
+            self._abort()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _abort(self) -> None:
+        self._closing.set()
+        self.end()
+
+    def _finish(self) -> None:
+        self._is_ending = True
+        self._closing.raise_if_set()
+        self._ear.end_turn()
+
+    def _run(self, shutdown: CancelToken) -> None:
+        with suppress(Cancelled), shutdown.calling(self._abort):
+            try:
+                self._listen()
+            except VoxkenError as error:
+                if not self._closing.is_set():
+                    self.notify("stream_failed", first_line(error))
+            finally:
+                self._intake.close()
+                self._delivery.close()
+                if self._talk:
+                    self._talk.wait()
+                self._events.close()
+        self._events.close()
+
+    def _listen(self) -> None:
+        covered = None  # the clock's time up to which there has been audio or silence
+        patience = _JITTER
+        while not self._is_ending:
+            wait = None
+            if covered is not None and (self._talk or not self._ear.is_at_rest):
+                wait = max(0.0, covered + patience - time.monotonic())
+            item = self._intake.take(wait)
+            if covered is not None and (gap := time.monotonic() - covered) >= patience:
+                self._ear.pass_silence(round(gap * SAMPLE_RATE))
+                covered, patience = covered + gap, _TICK
+            if isinstance(item, int):
+                self.notify("audio_dropped", f"{item / SAMPLE_RATE:.1f} s of audio came too fast")
+                self._ear.pass_silence(item)
+            elif callable(item):
+                item()
+            elif item is not None:
+                self._ear.hear(item)
+                if self._options.realtime:
+                    covered = time.monotonic() + min(len(item) / SAMPLE_RATE, _LONGEST_PUSH)
+                    patience = _JITTER
