@@ -55,8 +55,7 @@ def turns_in(voice, audio, **options):
 
 def finding(voice):
     print_row("Clips", "n", "One turn each", "Errors %, turn / listen")
-    for name, all_clips in SHORT.items():
-        chosen = spread(all_clips, 100)
+    for name, chosen in SHORT.items():
         parts = [joined([audio_of(clip), room(1.5)]) for clip in chosen]
         edges = np.cumsum([0, *(part.seconds for part in parts)]) - 0.75
         heard = [[] for _ in chosen]
@@ -73,7 +72,7 @@ def closing(voice):
     enrolled = {profile.name for profile in voice.profiles.list()}
     for folder in ("english", "korean"):
         tests = clips(folder, "test")
-        owners = [clip for clip in tests if clip.speaker in enrolled]
+        owners = spread([clip for clip in tests if clip.speaker in enrolled], 20)
         talkers = [clip for clip in tests if clip.speaker not in enrolled]
         whole = sum(
             len(turns_in(voice, audio_of(c)))
@@ -83,9 +82,9 @@ def closing(voice):
         delays = []
         for number, clip in enumerate(owners):
             own = trimmed(voice, audio_of(clip)).cut(Span(0, 4))
-            talk = joined(trimmed(voice, audio_of(c)) for c in talkers[7 * number :][:6]).cut(
-                Span(0, 16)
-            )
+            talk = joined(
+                trimmed(voice, audio_of(c)) for c in np.roll(talkers, -7 * number)[:6]
+            ).cut(Span(0, 11))
             mixed = talk.scaled(0.3 * own.rms / talk.rms).samples.copy()
             mixed[3 * RATE :][: len(own.samples)] += own.samples
             turns = turns_in(voice, Audio(mixed), only_enrolled=True)
@@ -122,8 +121,7 @@ def stamped(voice, audio, last, **options):
 
 
 def endpoint_of(seen):
-    """The turn keeps 6 frames of the 19 that make the pause."""
-    return seen[SpeechEnded][1].end + 13 * FRAME / RATE
+    return seen[SpeechEnded][1].endpoint
 
 
 def waiting(voice):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from serving import served
 
 from voxken import Settings, Voxken
 from voxken.audio import samples
@@ -70,3 +71,10 @@ def real_household(tmp_path_factory, corpus):
 def voice(tmp_path):
     with Voxken(tmp_path / "home", settings={"speaker_model": "campplus"}) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def server(household):
+    """`voxken serve` on the household's profiles."""
+    with served(household.settings.home) as running:
+        yield running

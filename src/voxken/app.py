@@ -23,6 +23,7 @@ from voxken.audio.microphone import Microphone
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import EnrollmentOptions, SetReport
 from voxken.core.errors import AudioTooLong, InvalidInput, VoxkenError
+from voxken.core.names import clean_name
 from voxken.core.profile import Profile
 from voxken.core.speech import Sound
 from voxken.core.turn import Transcription, Turn
@@ -154,13 +155,27 @@ class Voxken:
         sample_rate: int | None = None,
         *,
         language: str | None = None,
+        prompt: str = "",
+        translate: bool = False,
+        known_speakers: Mapping[str, AudioSource] | None = None,
         on_progress: Callable[[float], object] = lambda seconds_done: None,
+        on_text: Callable[[str], object] = lambda more_text: None,
         cancel: CancelToken | None = None,
     ) -> Transcription:
         """Who said what and when, in a recording of any length."""
         wiring, pieces = self.wiring(), decode.stream(source, sample_rate)
+        hints, known = wiring.hints(language, prompt, translate), known_speakers or {}
+        guests = {
+            clean_name(name): decode.load(own, sample_rate, 60) for name, own in known.items()
+        }
+
+        def report(seconds_done: float, more_text: str) -> None:
+            on_progress(seconds_done)
+            if more_text:
+                on_text(more_text)
+
         with wiring.lanes.job(cancel) as token:
-            return wiring.recordings().run(pieces, wiring.hints(language), on_progress, token)
+            return wiring.recordings().run(pieces, hints, report, guests, token)
 
     def stream(
         self,

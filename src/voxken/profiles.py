@@ -28,19 +28,23 @@ class Profiles:
         return self._store.get(person)
 
     def rename(self, person: str, name: str) -> Profile:
-        return self._store.change(person, lambda profile: renamed(profile, name))
+        return self.update(person, name=name)
 
     def update(
         self,
         person: str,
         *,
+        name: str | None = None,
         spoken_names: Mapping[str, str | None] | None = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Profile:
         """Merge the given keys. None silences a spoken name and removes an attribute."""
-        return self._store.change(
-            person, lambda profile: edited(profile, spoken_names or {}, attributes or {})
-        )
+
+        def changed(profile: Profile) -> Profile:
+            named = profile if name is None else renamed(profile, name)
+            return edited(named, spoken_names or {}, attributes or {})
+
+        return self._store.change(person, changed)
 
     def forget(self, person: str) -> Profile:
         return self._store.forget(person)

@@ -19,6 +19,7 @@ from pydantic_settings import (
 from voxken.core.enrolment import FlowLimits, GateLimits
 from voxken.core.errors import InvalidInput
 from voxken.core.live import ListenOptions
+from voxken.core.serve_options import ServeOptions
 from voxken.core.speech_options import SpeechOptions
 
 
@@ -75,6 +76,7 @@ class Settings(BaseSettings):
     gates: GateLimits = GateLimits()
     enrolment: FlowLimits = FlowLimits()
     listen: ListenOptions = ListenOptions()
+    serve: ServeOptions = ServeOptions()
     speech: SpeechOptions = SpeechOptions()
 
     def __init__(self, **values: Any) -> None:

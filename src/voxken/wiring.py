@@ -85,8 +85,9 @@ class Wiring:
 
     def hints(self, language: str | None, prompt: str = "", translate: bool = False) -> Hints:
         settings, known = self._settings, self.recognizer().languages
-        given = language_code(language or settings.language or "auto")
-        codes = tuple(map(language_code, settings.languages)) if given == "auto" else (given,)
+        codes = tuple(map(language_code, (language or settings.language or "auto").split(",")))
+        if codes == ("auto",):
+            codes = tuple(map(language_code, settings.languages))
         if unknown := [code for code in codes if code not in known]:
             raise InvalidInput(
                 f"the model '{settings.model}' has no language {unknown[0]!r}; "

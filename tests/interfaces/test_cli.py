@@ -8,10 +8,11 @@ from pathlib import Path
 
 import huggingface_hub.constants
 import pytest
-from sounds import encoded, fan, load, turn_of
+from sounds import encoded, fan, load, silence, turn_of
 
 from voxken import Settings
 from voxken.audio import samples
+from voxken.core.audio import joined
 
 LINDA, JOHN, CORI = map(samples.turn, ("linda", "john", "cori"))
 
@@ -164,3 +165,39 @@ def test_calibration_is_stored_for_its_own_space_and_can_be_reset(run, corpus, t
     assert "built-in" in run("doctor", "--speaker-model", "ge2e").stdout
     run("calibrate", "--reset")
     assert "built-in" in run("doctor").stdout
+
+
+def test_say_writes_what_it_reports(run, tmp_path):
+    done = run("say", "Close the **window**.", "-o", path := tmp_path / "out.opus", "--json")
+    assert (done.lines[0]["engine"], done.lines[0]["spoken_text"]) == (
+        "kokoro",
+        "Close the window.",
+    )
+    assert "window" in run("turn", path).stdout
+    raw = ("-o", tmp_path / "out.pcm", "--rate", 48_000, "--channels", 2, "--json")
+    seconds = run("say", "-", *raw, stdin=b"Close the window.").lines[0]["duration"]
+    assert (tmp_path / "out.pcm").stat().st_size == pytest.approx(seconds * 192_000, rel=0.01)
+
+
+def test_a_failed_say_leaves_the_old_file(run, tmp_path):
+    (path := tmp_path / "out.wav").write_text("old")
+    assert "cannot speak 'th'" in run("say", "Hello. สวัสดี", "-o", path, status=1).stderr
+    assert "no text" in run("say", "", "-o", path, status=1).stderr
+    assert [each.read_text() for each in tmp_path.glob("*.*")] == ["old"]
+
+
+def test_listen_takes_a_file_a_piped_container_and_raw_pcm(run, tmp_path):
+    audio = joined([turn_of("john"), silence(1), turn_of("cori")])
+    (path := tmp_path / "talk.wav").write_bytes(wav := encoded(audio, "wav", "pcm_s16le"))
+    for arguments, stdin in (([path], b""), (["-"], wav), (["-", "--rate", 16_000], wav[78:])):
+        first, second = run("listen", "--json", "--input", *arguments, stdin=stdin).lines
+        assert ("weather" in first["text"], "door" in second["text"]) == (True, True)
+        assert first["start"] < first["end"] < second["start"] < 4 < second["end"]
+    assert "not audio" in run("listen", "--input", __file__, status=1).stderr
+
+
+def test_listen_answers_each_turn_of_a_file(run, tmp_path):
+    replies = tmp_path / "replies.wav"
+    done = run("listen", "--input", JOHN, "--reply", "echo It will rain.", "-o", replies, "--json")
+    assert len(done.lines) == 1
+    assert "rain" in run("turn", replies).stdout

@@ -26,9 +26,12 @@ def before(household, monkeypatch):
         "speaker": (wiring.side().diarizer, "voices"),
     }
 
+    def token_in(arguments):
+        return next(each for each in arguments if isinstance(each, CancelToken))
+
     def install(lane, hook):
         real = getattr(*entries[lane])
-        monkeypatch.setattr(*entries[lane], lambda *given: (hook(given[-1]), real(*given))[1])
+        monkeypatch.setattr(*entries[lane], lambda *given: (hook(token_in(given)), real(*given))[1])
 
     return install
 

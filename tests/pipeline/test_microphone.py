@@ -1,7 +1,9 @@
 import contextlib
 import gc
+import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -10,9 +12,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sounds import RATE, sets_of, silence, spoken
+from sounds import RATE, eventually, sets_of, silence, spoken
 
-from voxken import Cancelled, CancelToken, DeviceError, EnrollmentRejected, Prompter, Voxken
+from voxken import (
+    Cancelled,
+    CancelToken,
+    DeviceError,
+    EnrollmentRejected,
+    HeardTurn,
+    Prompter,
+    Voxken,
+)
 from voxken.audio import microphone
 
 SET_SAMPLES = int(5.2 * RATE)
@@ -30,6 +40,8 @@ class Device:
         module = SimpleNamespace(
             InputStream=self.open,
             PortAudioError=OSError,
+            _terminate=lambda: None,
+            _initialize=lambda: None,
             query_devices=lambda *_: {"default_samplerate": RATE},
         )
         monkeypatch.setitem(sys.modules, "sounddevice", module)
@@ -120,32 +132,32 @@ def test_no_portaudio_gives_the_remedy(voice, monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def enrol_with_alsa(tmp_path):
+def with_alsa(tmp_path):
     if (
         sys.platform != "linux"
         or subprocess.run([sys.executable, "-c", "import sounddevice"]).returncode
     ):
         pytest.skip("needs ALSA and PortAudio")
 
-    def start(configuration):
+    def start(configuration, arguments=("enroll", "Linda", "--require-sentences")):
         (tmp_path / "alsa.conf").write_text(configuration)
         own = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "VOXKEN_HOME": str(tmp_path)}
-        command = [sys.executable, "-m", "voxken", "enroll", "Linda", "--require-sentences"]
+        command = [sys.executable, "-m", "voxken", *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, env=os.environ | own, text=True, **pipes)
 
     return start
 
 
-def test_no_microphone_gives_the_remedy(enrol_with_alsa):
-    process = enrol_with_alsa("pcm.!default { type hw card 31 }")
+def test_no_microphone_gives_the_remedy(with_alsa):
+    process = with_alsa("pcm.!default { type hw card 31 }")
     _, errors = process.communicate(timeout=120)
     assert process.returncode == 1
     assert "no usable microphone" in errors
     assert "Traceback" not in errors
 
 
-def test_the_whole_flow_through_a_real_alsa_device(enrol_with_alsa, tmp_path):
+def test_the_whole_flow_through_a_real_alsa_device(with_alsa, tmp_path):
     """Piper reads whatever the command shows, into a pipe that ALSA offers as a microphone."""
     os.mkfifo(pipe := tmp_path / "air")
     air, lines, finished = (
@@ -153,7 +165,7 @@ def test_the_whole_flow_through_a_real_alsa_device(enrol_with_alsa, tmp_path):
         queue.SimpleQueue(),
         threading.Event(),
     )
-    process = enrol_with_alsa(f"""pcm.!default {{ type plug slave {{
+    process = with_alsa(f"""pcm.!default {{ type plug slave {{
         format S16_LE rate {RATE} channels 1
         pcm {{ type file file /dev/null infile "{pipe}" slave.pcm {{ type null }} }} }} }}""")
 
@@ -182,3 +194,64 @@ def test_the_whole_flow_through_a_real_alsa_device(enrol_with_alsa, tmp_path):
         os.close(air)
     assert "Enrolled Linda" in process.stdout.read()
     assert "say these words" in "".join(shown)
+
+
+def test_a_lost_microphone_is_opened_again(device, tmp_path, monkeypatch):
+    monkeypatch.setattr(microphone, "_SILENT_DEVICE_SECONDS", 0.3)
+    with Voxken(tmp_path) as voice, voice.listen() as stream:
+        assert [stream.get(30).code for _ in range(2)] == ["microphone_lost", "microphone_back"]
+        device.deliver(sets_of("linda")[0].samples[:, None])
+        assert next(event for event in stream if isinstance(event, HeardTurn)).turn.text
+    assert device.open_streams == 0
+
+
+def test_an_enrolment_borrows_the_device_from_another_listener(device, tmp_path, monkeypatch):
+    monkeypatch.setattr(microphone, "_SILENT_DEVICE_SECONDS", 600)
+    listener, enroller = (microphone.Microphone(None, tmp_path) for _ in range(2))
+    notices = queue.SimpleQueue()
+    with listener.listening(lambda *_: None, lambda code, _: notices.put(code)):
+        eventually((tmp_path / "microphone-wanted.lock").exists)
+        with enroller.taken():
+            assert (notices.get(timeout=30), device.open_streams) == ("microphone_lent", 1)
+        assert (notices.get(timeout=30), device.open_streams) == ("microphone_back", 1)
+
+
+def test_listen_hears_and_answers_through_real_alsa_devices(with_alsa, tmp_path):
+    os.mkfifo(pipe := tmp_path / "air")
+    air, played = os.open(pipe, os.O_RDWR), tmp_path / "played.raw"
+    slave = f"""type plug slave {{ format S16_LE rate {RATE} channels 1
+        pcm {{ type file slave.pcm {{ type null }}"""
+    process = with_alsa(
+        f"""pcm.!default {{ type asym
+            capture.pcm {{ {slave} file /dev/null infile "{pipe}" }} }} }}
+            playback.pcm {{ {slave} file "{played}" }} }} }} }}""",
+        ("listen", "--json", "--reply", "echo The window is open."),
+    )
+    finished, speech = threading.Event(), queue.SimpleQueue()
+
+    def breathe():
+        pending = b""
+        os.set_blocking(air, False)
+        while not finished.wait(0.025):
+            pending = pending if speech.empty() else speech.get()
+            block, pending = pending[:1600].ljust(1600, b"\0"), pending[1600:]
+            with contextlib.suppress(BlockingIOError):
+                os.write(air, block)
+
+    (speaker := threading.Thread(target=breathe)).start()
+    (watchdog := threading.Timer(120, process.kill)).start()
+    try:
+        assert any("Listening" in line for line in process.stderr)
+        speech.put((spoken("Is the window open?").samples * 32767).astype("<i2").tobytes())
+        assert "window" in json.loads(process.stdout.readline())["text"]
+        assert any("→ The window is open." in line for line in process.stderr)
+        eventually(lambda: played.exists() and played.stat().st_size > RATE)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), "Traceback" in process.stderr.read()) == (0, False)
+    finally:
+        watchdog.cancel()
+        process.kill()
+        finished.set()
+        speaker.join()
+        os.close(air)
+    assert np.fromfile(played, "<i2").std() > 500

@@ -60,7 +60,7 @@ def as_it_arrives(pipe: BinaryIO) -> Iterator[Audio]:
         yield from _resampled(_file_frames(container), None)
 
 
-def stated_seconds(path: str) -> float | None:
+def stated_seconds(path: str | BinaryIO) -> float | None:
     """The length that a file's header claims, which is good enough for a progress bar."""
     with _naming(path), _opened(path) as container:
         return container.duration / av.time_base if container.duration else None

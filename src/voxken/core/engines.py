@@ -28,6 +28,9 @@ class Hints:
 class Word:
     text: str  # with its leading space, so that words join in any script
     span: Span
+    tokens: tuple[int, ...] = ()
+    log_prob: float = 0.0  # of all its tokens
+    no_speech: float = 0.0  # the chance that the stretch it was heard in had none
 
 
 @dataclass(frozen=True, slots=True)

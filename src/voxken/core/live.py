@@ -18,7 +18,7 @@ class ListenOptions:
     lead_in: float = 0.4
     longest_turn: float = 30.0
     on_threshold: float = 0.4
-    off_threshold: float = 0.2
+    off_threshold: float = 0.1
     only_enrolled: bool = False
     close_on_owner: bool = True
     partials: bool = True
@@ -55,6 +55,7 @@ class SpeechEnded:
 
     number: int
     end: float
+    endpoint: float  # when the pause was over
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,9 @@ _WINDOW = 10.0  # seconds; what segmentation was trained on
 _SHORTEST_VOICE = 0.25
 _CHANGE_DOUBT = 0.35
 _WORD_GAP = 0.3
+_DROWNS = 2.0  # times the other voice's level
+
+_Track = tuple[list[Span], list[Span]]  # where a voice speaks, and where it can be measured
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,7 +69,9 @@ class Diarizer:
                 for track in activity.T
                 if (track & (talking == 1)).sum() * step >= _SHORTEST_VOICE
             ]
-            if len(tracks) < 2:
+            if len(tracks) == 2:
+                tracks = _with_loud_overlap(part.audio, tracks)
+            elif len(tracks) < 2:
                 # In a very live room, segmentation hears speech that the detector does not.
                 voiced = merged([*part.voiced(), *spans_where(talking > 0, step)], _WORD_GAP)
                 tracks = [(voiced, voiced)] if voiced else []
@@ -109,6 +114,15 @@ class Diarizer:
                     return voice, span.start + remaining
                 remaining -= span.seconds
         return voice, None
+
+
+def _with_loud_overlap(audio: Audio, tracks: list[_Track]) -> list[_Track]:
+    """A command over a television is hardly ever alone, but it is what the overlap sounds like."""
+    (spans, alone), behind = sorted(tracks, key=lambda track: total_seconds(track[1]))
+    is_mostly_overlap = 2 * total_seconds(alone) < total_seconds(spans)
+    if is_mostly_overlap and audio.splice(spans).rms > _DROWNS * audio.splice(behind[1]).rms:
+        return [(spans, spans), behind]
+    return tracks
 
 
 def cluster(voices: Sequence[Voice], traits: Traits) -> list[list[int]]:

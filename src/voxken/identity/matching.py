@@ -1,6 +1,6 @@
 """Deciding whose voice it is. Pure: no model runs here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -31,6 +31,19 @@ class Roster:
         # Not `@`: with many profiles, BLAS would wake its threads.
         references = self.references.reshape(len(self.profiles), len(embedding))
         return np.asarray(np.einsum("pd,d->p", references, embedding), np.float32)
+
+    def with_guests(self, guests: Mapping[str, Floats]) -> "Roster":
+        """For one job. A guest replaces their own profile: two of one voice would name neither."""
+        if not guests:
+            return self
+        likeness = np.max([self.scores(reference) for reference in guests.values()], axis=0)
+        kept = np.flatnonzero(likeness < traits_of(self.space).same_person)
+        visitors = (Profile(f"guest-{number}", name) for number, name in enumerate(guests))
+        return replace(
+            self,
+            profiles=(*(self.profiles[index] for index in kept), *visitors),
+            references=np.array([*self.references[kept], *guests.values()], np.float32),
+        )
 
     def nobody(self, status: SpeakerStatus) -> Speaker:
         return Speaker(status, self.space.model, self.space.provider, self.thresholds is not None)
@@ -73,12 +86,10 @@ class Roster:
             )
         return unknown
 
-    def shortfall(self, embedding: Floats, seconds: float, voice_id: str | None) -> float:
-        """How far the voice is from being named as that person."""
+    def shortfalls(self, embedding: Floats, seconds: float) -> Floats:
+        """How far the voice is from being named as each person, in any language."""
         scores = self.scores(embedding)
-        is_them = np.array([profile.voice_id == voice_id for profile in self.profiles], bool)
-        required = self.required(None, seconds, scores[~is_them], len(scores))
-        return required - float(scores[is_them].max(initial=-1))
+        return np.float32(self.required(None, seconds, np.sort(scores)[:-1], len(scores))) - scores
 
     def _leads(self, scores: Floats, best: int) -> bool:
         margins = np.full(len(scores), traits_of(self.space).margin)

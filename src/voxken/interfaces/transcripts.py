@@ -31,14 +31,15 @@ def as_srt(result: Transcription, _name: str) -> str:
     inert = str.maketrans("<>{}", "‹›()")  # noqa: RUF001
     return "".join(
         f"{number}\n{_times(cue).replace('.', ',')}\n"
-        + f"{cue.speaker}: {cue.text}\n\n".translate(inert)
+        + f"{cue.speaker}: {cue.text}\n\n".removeprefix(": ").translate(inert)
         for number, cue in enumerate(_cues(result), 1)
     )
 
 
 def as_vtt(result: Transcription, _name: str) -> str:
     return "WEBVTT\n\n" + "".join(
-        f"{_times(cue)}\n<v {escape(cue.speaker, False)}>{escape(cue.text, False)}\n\n"
+        f"{_times(cue)}\n"
+        + f"<v {escape(cue.speaker, False)}>{escape(cue.text, False)}\n\n".removeprefix("<v >")
         for cue in _cues(result)
     )
 

@@ -62,8 +62,11 @@ class Ear:
         return self._points.is_idle and not (self._talk and self._talk.echo.may_echo)
 
     def hear(self, samples: Floats) -> None:
-        if self._talk:
-            samples = self._talk.echo.cleaned(samples)
+        for start in range(0, len(samples), self._frame):
+            piece = samples[start : start + self._frame]
+            self._take_samples(self._talk.echo.cleaned(piece) if self._talk else piece)
+
+    def _take_samples(self, samples: Floats) -> None:
         held = np.concatenate([self._partial, samples])
         whole = len(held) - len(held) % self._frame
         self._partial = held[whole:].copy()
@@ -166,7 +169,7 @@ class Ear:
 
     def _close(self, turn: _Open, end: float) -> None:
         span = Span(self._points.start, end)
-        self._events.put(SpeechEnded(turn.number, end))
+        self._events.put(SpeechEnded(turn.number, end, self._points.now))
         self._delivery.deliver(turn.number, span, self._points.speech(span).audio, turn.may_be_echo)
 
     def _forget(self) -> None:

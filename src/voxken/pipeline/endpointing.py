@@ -28,7 +28,8 @@ class Endpointer:
         self._frames: list[Floats] = []
         self._chances: list[float] = []
         self._first = 0  # the stream's count of the first frame held
-        self._voiced = self._quiet = 0
+        self._voiced = 0  # frames of speech in this turn
+        self._quiet = self._silent = self._doubts = 0  # frames since speech: all, sure, unsure
 
     @property
     def is_open(self) -> bool:
@@ -52,27 +53,31 @@ class Endpointer:
 
     @property
     def end(self) -> float:
-        return self.now - max(0, self._quiet - self._tail) * self._step
+        return (self._first + len(self._frames) - max(0, self._quiet - self._tail)) * self._step
 
     def push(self, frame: Floats, chance: float) -> Change | None:
         options, was_open, was_paused = self._options, self.is_open, self._quiet >= self._tail
         self._frames.append(frame)
         self._chances.append(chance)
-        if chance >= (options.off_threshold if self.is_speaking else options.on_threshold):
-            self._voiced, self._quiet = self._voiced + 1, 0
+        is_speech = chance >= options.on_threshold
+        self._doubts = 0 if is_speech else self._doubts + (chance >= options.off_threshold)
+        # A doubtful frame carries speech on, and does not count toward a pause; but not for ever.
+        is_doubtful = chance >= options.off_threshold and self._doubts <= self._pause
+        if is_speech or (is_doubtful and self.is_speaking):
+            self._voiced, self._quiet, self._silent = self._voiced + 1, 0, 0
             if self.is_open and not was_open:
                 return Change.STARTED
             if was_open and was_paused:
                 return Change.RESUMED
         elif self._voiced:
-            self._quiet += 1
+            self._quiet, self._silent = self._quiet + 1, self._silent + (not is_doubtful)
         if not self.is_open:
             if self._quiet >= self._tail:
                 self._voiced = self._quiet = 0
             if self.is_idle:
                 self._drop(len(self._frames) - self._lead_in)
             return None
-        if self._quiet >= self._pause:
+        if self._silent >= self._pause:
             return Change.ENDED
         if not self._quiet and self.now - self.start >= options.longest_turn:
             return Change.TOO_LONG

@@ -6,48 +6,51 @@ from voxken.identity.matching import Roster
 from voxken.identity.traits import traits_of
 
 _OTHER_WINDOWS = 2  # in a row; one second of anyone can sound like someone else
-_DOUBT = 0.35  # seconds
-_HANDOVER = 0.1  # in cosine: by this much, a voice must also fall short of being named
+_DOUBT = 0.5  # seconds
+_NEAR = 0.1  # in cosine, short of being named. A cut names nobody, so it can ask less.
+_FAR_SOFTER = 0.45
 
 
 class Floor:
     """Is shown overlapping windows of one turn."""
 
     def __init__(self) -> None:
-        self._owner: str | None = None
+        self._owner: int | None = None
         self._own: list[Voice] = []
         self._others: list[Voice] = []
+        self._owned_until = 0.0
 
     def change_in(self, window: Voice, roster: Roster) -> Span | None:
         """About where the turn should be cut, if it should."""
-        named = roster.identify(window.embedding, window.seconds, None).voice_id
+        (span,) = window.spans
         if self._owner is None:
-            if named is None:
+            shortfalls = roster.shortfalls(window.embedding, window.seconds)
+            if shortfalls.min(initial=1) > _NEAR:
                 self._others = [*self._others[-_OTHER_WINDOWS - 1 :], window]
                 return None
+            self._owner, self._own, self._owned_until = int(shortfalls.argmin()), [window], span.end
             # The windows just before it hold some of both voices.
             before, self._others = self._others[:_OTHER_WINDOWS], []
-            self._owner, self._own = named, [window]
-            is_new = len(before) == _OTHER_WINDOWS and all(
-                self._is_other(v, roster) for v in before
-            )
-            start = window.spans[0].start
-            return Span(start - 2 * _DOUBT, start) if is_new else None
-        if named == self._owner:
-            self._own, self._others = [*self._own[-8:], window], []
-        elif named is None and not self._is_other(window, roster):
-            self._others = []
-        else:
-            self._others.append(window)
+            is_new = sum(self._is_other(voice, roster) for voice in before) == _OTHER_WINDOWS
+            return Span(span.start - _DOUBT, span.start) if is_new else None
+        if not self._is_other(window, roster):
+            if self._shortfall(window, roster) <= _NEAR:
+                self._own = [*self._own[-8:], window]
+            self._others, self._owned_until = [], span.end
+            return None
+        self._others.append(window)
         if len(self._others) < _OTHER_WINDOWS:
             return None
-        start = self._others[0].spans[0].start
         self._owner, self._own = None, []
-        return Span(start + _DOUBT, start + 2.5 * _DOUBT)
+        return Span(self._owned_until - _DOUBT, self._owned_until + _DOUBT / 2)
 
     def _is_other(self, window: Voice, roster: Roster) -> bool:
-        is_unlike = len(cluster([combined(self._own), window], traits_of(roster.space))) > 1
-        return (
-            is_unlike
-            and roster.shortfall(window.embedding, window.seconds, self._owner) > _HANDOVER
-        )
+        own, shortfall = combined(self._own), self._shortfall(window, roster)
+        if shortfall > _NEAR / 2 and window.rms < _FAR_SOFTER * own.rms:
+            return True
+        return shortfall > _NEAR and len(cluster([own, window], traits_of(roster.space))) > 1
+
+    def _shortfall(self, window: Voice, roster: Roster) -> float:
+        shortfalls = roster.shortfalls(window.embedding, window.seconds)
+        assert self._owner is not None
+        return float(shortfalls[self._owner]) if self._owner < len(shortfalls) else 1.0

@@ -68,7 +68,13 @@ class LiveStream:
 
     def commit(self) -> None:
         """End the turn under way here, without waiting for a pause."""
-        self._intake.put(self._ear.end_turn)
+
+        def end_turn() -> None:
+            if not self._ear.is_hearing:
+                self.notify("nothing_to_commit", "there has been no speech since the last turn")
+            self._ear.end_turn()
+
+        self._intake.put(end_turn)
 
     def clear(self) -> None:
         """Discard the turn under way."""

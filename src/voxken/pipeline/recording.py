@@ -1,6 +1,6 @@
 """A recording of any length: who said what, and when. Only one block of audio is held at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,7 @@ from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript, Word
 from voxken.core.turn import Segment, Transcription
 from voxken.identity.diarization import Voice, Voices
+from voxken.identity.matching import Roster
 from voxken.identity.naming import name_voices
 from voxken.pipeline.attribution import Labels, floor_runs
 from voxken.pipeline.lanes import Lanes
@@ -47,7 +48,8 @@ class RecordingRunner:
         self,
         pieces: Iterable[Audio],
         hints: Hints,
-        on_progress: Callable[[float], object],
+        on_progress: Callable[[float, str], object],
+        guests: Mapping[str, Audio],
         cancel: CancelToken,
     ) -> Transcription:
         speakings: list[_Speaking] = []
@@ -55,9 +57,19 @@ class RecordingRunner:
         following = next(blocks, None)
         while block := following:
             following = next(blocks, None)  # its voices are found while this one is transcribed
-            speakings += self._hear(block, hints, cancel)
-            on_progress(duration := block.span.end)
-        return self._attribute(speakings, duration, cancel)
+            speakings += (heard := self._hear(block, hints, cancel))
+            runs = sorted(
+                (r.words for each in heard for r in each.runs if r.words), key=lambda w: w[0].span
+            )
+            on_progress(duration := block.span.end, "".join(w.text for run in runs for w in run))
+
+        def everyone() -> Roster:
+            references = {
+                name: self.side.maker.reference([a], cancel) for name, a in guests.items()
+            }
+            return self.side.gallery.roster(cancel).with_guests(references)
+
+        return self._attribute(speakings, duration, self.lanes.speaker.call(everyone))
 
     def _blocks(self, pieces: Iterable[Audio], cancel: CancelToken) -> Iterator[_Block]:
         held: list[Audio] = []
@@ -76,7 +88,11 @@ class RecordingRunner:
         cancel.raise_if_set()
         speech, diarizer = without_silence(everything), self.side.diarizer
         voices = self.lanes.speaker.submit(
-            lambda: diarizer.voices(speech, cancel) if speech.is_present else Voices(())
+            lambda: (
+                diarizer.voices(speech, cancel, self.lanes.speaker.let_others_pass)
+                if speech.is_present
+                else Voices(())
+            )
         )
         return _Block(Span(start, start + everything.audio.seconds), speech, voices)
 
@@ -87,7 +103,7 @@ class RecordingRunner:
         runs: list[list[Transcript]] = [[] for _ in voices]
         for span, index in floor_runs(speech, voices):
             heard = self._words(speech.part(span), hints, cancel)
-            words = tuple(Word(word.text, word.span.shifted(offset)) for word in heard.words)
+            words = tuple(replace(word, span=word.span.shifted(offset)) for word in heard.words)
             runs[index].append(replace(heard, words=words))
         if speech.may_be_noise and not any(run.words for own in runs for run in own):
             return []
@@ -103,9 +119,8 @@ class RecordingRunner:
         return self.lanes.stt.call(lambda: words_in(speech, self.recognizer, hints, cancel))
 
     def _attribute(
-        self, speakings: Sequence[_Speaking], duration: float, cancel: CancelToken
+        self, speakings: Sequence[_Speaking], duration: float, roster: Roster
     ) -> Transcription:
-        roster = self.lanes.speaker.call(lambda: self.side.gallery.roster(cancel))
         languages = [joined_transcripts(each.runs).clear_language for each in speakings]
         people = name_voices([each.voice for each in speakings], languages, roster)
         labels = Labels([person.name for person in people])

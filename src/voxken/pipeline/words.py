@@ -67,4 +67,4 @@ def _placed(word: Word, speech: Speech, voiced: list[Span]) -> Word:
     if nearest.overlap(span) > 0:
         span = Span(max(span.start, nearest.start), min(span.end, nearest.end))
     span = max(speech.in_source(span), key=lambda stretch: stretch.seconds)
-    return Word(word.text, Span(span.start, max(span.end, span.start + _SHORTEST_WORD)))
+    return replace(word, span=Span(span.start, max(span.end, span.start + _SHORTEST_WORD)))

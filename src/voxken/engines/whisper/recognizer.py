@@ -8,7 +8,7 @@ import numpy as np
 
 from voxken.core.audio import Audio, Floats
 from voxken.core.cancel import CancelToken
-from voxken.core.engines import Hints, Transcript
+from voxken.core.engines import Hints, Transcript, Word
 from voxken.core.errors import InvalidInput
 from voxken.engines.whisper.loops import closing_repeat
 from voxken.engines.whisper.network import Decoding, Network
@@ -96,7 +96,18 @@ class Whisper:
         pieces = [self._tokens.piece(token) for token in draft.tokens]
         heard = max(1, round(audio.seconds / POSITION_SECONDS))
         attention = np.array([row[:heard] for row in draft.attention[: len(pieces) + 1]])
-        words = timed_words(pieces, attention, "en" if hints.translate else draft.language)
+        words = tuple(
+            Word(
+                word.text,
+                word.span,
+                tuple(draft.tokens[own]),
+                sum(draft.log_probs[own]),
+                draft.no_speech,
+            )
+            for word, own in timed_words(
+                pieces, attention, "en" if hints.translate else draft.language
+            )
+        )
         transcript = Transcript(words, draft.language, draft.is_language_clear)
         return transcript if any(map(str.isalnum, transcript.text)) else Transcript()
 

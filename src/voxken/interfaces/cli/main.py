@@ -16,6 +16,7 @@ from voxken.interfaces.cli import (
     models,
     profiles,
     say,
+    serve,
     sidecar,
     turns,
 )
@@ -32,6 +33,7 @@ app.command()(demo.demo)
 app.command()(turns.turn)
 app.command()(turns.transcribe)
 app.command()(listen.listen)
+app.command()(serve.serve)
 app.command()(say.say)
 app.command()(say.voices)
 app.command()(enrolment.enroll)

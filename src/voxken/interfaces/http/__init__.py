@@ -1,0 +1,1 @@
+"""The HTTP routes: voxken's own, and OpenAI's audio API."""

@@ -1,0 +1,78 @@
+"""The settings of a Realtime transcription session, and the audio that it is sent."""
+
+from typing import Any, Literal
+
+import av
+from pydantic import BaseModel, Field
+
+from voxken.audio.pcm import PcmDecoder
+from voxken.core.audio import Floats
+
+_G711 = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
+
+
+class Format(BaseModel):
+    type: Literal["audio/pcm", "audio/pcmu", "audio/pcma"] = "audio/pcm"
+    rate: int = 24_000
+
+
+class Transcription(BaseModel):
+    model: str | None = None
+    language: str | None = None
+    languages: list[str] | None = None
+    prompt: str | None = None
+
+
+class TurnDetection(BaseModel):
+    type: Literal["server_vad", "semantic_vad"] = "server_vad"
+    threshold: float = Field(default=0.5, gt=0, lt=1)
+    prefix_padding_ms: int = 300
+    silence_duration_ms: int = 500
+
+
+class AudioInput(BaseModel):
+    format: Format = Format()
+    transcription: Transcription | None = Transcription()
+    turn_detection: TurnDetection | None = TurnDetection()
+
+    def hints(self) -> dict[str, Any]:
+        asked = self.transcription or Transcription()
+        language = asked.language or ",".join(asked.languages or ())
+        return {"language": language or None, "prompt": asked.prompt or ""}
+
+
+class AudioSettings(BaseModel):
+    input: AudioInput = AudioInput()
+
+
+class Session(BaseModel):
+    type: Literal["transcription"] = "transcription"
+    audio: AudioSettings = AudioSettings()
+
+    def updated(self, changes: "Session") -> "Session":
+        """What `changes` does not mention stays."""
+        given = changes.audio.input
+        own = {name: getattr(given, name) for name in given.model_fields_set}
+        return Session(audio=AudioSettings(input=self.audio.input.model_copy(update=own)))
+
+
+class ClientEvent(BaseModel):
+    type: str
+    event_id: str | None = None
+    session: Session = Session()
+    audio: str = ""
+
+
+class WireDecoder:
+    def __init__(self, form: Format) -> None:
+        self._codec: Any = None
+        if form.type in _G711:
+            self._codec = av.CodecContext.create(_G711[form.type], "r")
+            self._codec.sample_rate, self._codec.layout = 8000, "mono"
+        self._pcm = PcmDecoder(8000 if self._codec else form.rate)
+
+    def push(self, data: bytes) -> Floats:
+        if self._codec and data:
+            frames = self._codec.decode(av.Packet(data))
+            data = b"".join(frame.to_ndarray().astype("<i2").tobytes() for frame in frames)
+        return self._pcm.push(data)

@@ -1,0 +1,155 @@
+"""The `wyoming` client, sending events in Home Assistant's order."""
+
+import asyncio
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+from serving import active, served
+from sounds import eventually, turn_of
+from wyoming.asr import Transcribe
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.client import AsyncTcpClient
+from wyoming.event import Event
+from wyoming.info import Describe, Info
+from wyoming.tts import (
+    Synthesize,
+    SynthesizeChunk,
+    SynthesizeStart,
+    SynthesizeStop,
+    SynthesizeVoice,
+)
+
+from voxken import PcmEncoder
+
+
+async def exchange(server, messages, last):
+    async with AsyncTcpClient("127.0.0.1", server.wyoming) as client:
+        for message in messages:
+            await client.write_event(message if isinstance(message, Event) else message.event())
+        events = []
+        while event := await asyncio.wait_for(client.read_event(), 60):
+            events.append(event)
+            if event.type == last:
+                break
+        return events
+
+
+def ask(server, messages, last):
+    return asyncio.run(exchange(server, messages, last))
+
+
+def speech(name, rate=16_000, channels=1):
+    data = PcmEncoder(16_000, rate, channels).push(turn_of(name).samples)
+    chunks = [AudioChunk(rate, 2, channels, data[n : n + 1024]) for n in range(0, len(data), 1024)]
+    return [Transcribe(language="en-US"), AudioStart(rate, 2, channels), *chunks, AudioStop()]
+
+
+def heard(household, events):
+    data = b"".join(event.payload for event in events if event.type == "audio-chunk")
+    return household.turn(np.frombuffer(data, "<i2"), events[0].data["rate"]).text.lower()
+
+
+def test_info_offers_both_services(server):
+    info = Info.from_event(ask(server, [Event("unheard-of"), Describe()], "info")[0])
+    assert {"en", "ko"} < set(info.asr[0].models[0].languages)
+    assert (info.tts[0].supports_synthesize_streaming, info.satellite) == (True, None)
+    voices = {voice.name: voice.languages for voice in info.tts[0].voices}
+    assert (voices["af_heart"], voices["auto-ko"]) == (["en"], ["ko"])
+
+
+def test_sixteen_clients_get_their_own_transcripts(server):
+    async def main():
+        names = ["john", "linda"] * 8
+        asked = (exchange(server, speech(name, 44_100, 2), "transcript") for name in names)
+        return await asyncio.gather(*asked)
+
+    texts = [events[0].data["text"] for events in asyncio.run(main())]
+    assert ["weather" in text for text in texts] == [True, False] * 8
+    assert texts[0] == "What is the weather like tomorrow morning?"
+
+
+def test_no_audio_gives_an_empty_transcript_and_the_next_works(server):
+    first, second = ask(
+        server, [AudioStop(), *speech("john"), AudioStop(), Synthesize("")], "audio-stop"
+    )[:2]
+    assert (first.data["text"], "weather" in second.data["text"]) == ("", True)
+
+
+def test_plain_speech(server, household):
+    events = ask(
+        server, [Synthesize("Close the window.", SynthesizeVoice("auto-en"))], "audio-stop"
+    )
+    assert events[0].type == "audio-start"
+    assert "close the window" in heard(household, events)
+
+
+def test_streamed_speech_does_not_say_the_repeated_text(server, household):
+    parts = ["Close the **win", "dow**. Then lock", " the door."]
+    messages = [
+        SynthesizeStart(),
+        *map(SynthesizeChunk, parts),
+        Synthesize("".join(parts)),
+        SynthesizeStop(),
+    ]
+    events = ask(server, messages, "synthesize-stopped")
+    assert [event.type for event in events[-2:]] == ["audio-stop", "synthesize-stopped"]
+    assert (heard(household, events).count("window"), "door" in heard(household, events)) == (
+        1,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (Synthesize("Hi", SynthesizeVoice("nobody")), "no voice"),
+        (Synthesize("a " * 11_000), "limit"),
+        (AudioChunk(0, 2, 1, b"ab"), "cannot read PCM"),
+        (AudioChunk(4000, 1, 1, bytes(4000 * 302)), "limit"),
+        (Event("audio-chunk", {"rate": 16_000}), "malformed"),
+    ],
+    ids=range(5),
+)
+def test_an_error_is_named_and_the_connection_closed(server, message, cause):
+    assert cause in ask(server, [message], None)[-1].data["text"]
+
+
+def test_an_absurd_length_is_refused_and_a_leaver_is_cancelled(server):
+    with socket.create_connection(("127.0.0.1", server.wyoming), 60) as client:
+        client.sendall(b'{"type": "audio-chunk", "payload_length": 99999999999}\n')
+        assert b"larger than the limit" in client.makefile("rb").read()
+    ask(server, [Synthesize("This is one more sentence. " * 600)], "audio-chunk")
+    eventually(lambda: active(server, "jobs") == 0)
+
+
+def test_the_speaker_reaches_home_assistant_by_template_and_webhook(household):
+    posted = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_error(500)
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as hook:
+        threading.Thread(target=hook.serve_forever, daemon=True).start()
+        options = (
+            "--wyoming-template",
+            "[{name}] {text}",
+            "--wyoming-webhook",
+            f"http://127.0.0.1:{hook.server_port}/",
+        )
+        with served(household.settings.home, *options, "--wyoming-client", "127.0.0.1/32") as own:
+            named, unnamed = (
+                ask(own, speech(name), "transcript")[0].data["text"] for name in ("john", "cori")
+            )
+            with socket.create_connection(
+                ("127.0.0.1", own.wyoming), 60, ("127.0.0.2", 0)
+            ) as other:
+                assert b"not allowed" in other.makefile("rb").read()
+        hook.shutdown()
+    assert (named[:11], "[" in unnamed) == ("[John] What", False)
+    assert [turn["speaker"]["name"] for turn in posted] == ["John", None]
