@@ -12,6 +12,7 @@ import voxken.identity
 from voxken import CancelToken, Voxken
 from voxken.evaluation.calibrate import cut_trials, fit
 from voxken.evaluation.households import Decisions, random_households, similar_households
+from voxken.evaluation.rates import equal_error_threshold
 from voxken.evaluation.trials import Condition, members_of, run_trial
 from voxken.identity.thresholds import HOUSEHOLD
 
@@ -70,6 +71,21 @@ def report(model, gathered, roster):
                 print_row(model, language, kind, name, *decisions.rates(trials).values())
 
 
+def report_equal_errors(model, gathered):
+    for language, (members, _, conditions) in gathered.items():
+        references = np.array([member.reference for member in members])
+        claimed, rates = np.array([member.speaker for member in members]), []
+        for name, trials in conditions.items():
+            heard = [trial for trial in trials if trial.voice]
+            scores = np.array([references @ trial.voice.embedding for trial in heard])
+            is_own = np.array([claimed == trial.clip.speaker for trial in heard])
+            bar = equal_error_threshold(scores[is_own], scores[~is_own])
+            rates.append(
+                f"{name}: {50 * ((scores[is_own] < bar).mean() + (scores[~is_own] >= bar).mean()):.2f}"
+            )
+        print_row(model, language, "EER %", *rates)
+
+
 def store(model, gathered):
     fitted = [fit(members, cuts, FAR) for members, cuts, _ in gathered.values()]
     path = Path(voxken.identity.__file__).parent / "calibrations" / f"{model}.json"
@@ -78,13 +94,17 @@ def store(model, gathered):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", default=["campplus", "ge2e"])
+    parser.add_argument(
+        "--models", nargs="+", default=["campplus", "ge2e"], help="or an NPU bundle's speaker.onnx"
+    )
     parser.add_argument("--store", action="store_true", help="refit the built-in thresholds on all")
     arguments = parser.parse_args()
     print_row("Model | Language | Households | Turns | Strangers named | Missed | Confused")
     for name in arguments.models:
         with TemporaryDirectory() as home, Voxken(home, settings={"speaker_model": name}) as voice:
             data = {language: gather(voice, language) for language in FOLDERS}
-            report(name, data, voice.wiring().roster(CancelToken()))
+            roster = voice.wiring().roster(CancelToken())
+        report(family := roster.space.family, data, roster)
+        report_equal_errors(family, data)
         if arguments.store:
-            store(name, data)
+            store(family, data)

@@ -44,8 +44,8 @@ def log_mel_distance(engine, whole, text, voice):
     """Mean absolute difference over the speech, in 80 bands, down to 80 dB under the peak."""
     (ids,) = engine.batches(text, "en", voice)
     feeds = [0, *ids, 0], engine._style(voice)[len(ids) - 1][None], 1.0, CancelToken()
-    frames, counts = pooled_silence(engine._network.prosody(*feeds)[2][0])
-    ours = engine._network.audio(*feeds).reshape(len(frames), -1)[counts == 1]
+    frames, counts = pooled_silence(engine._network.model.prosody(*feeds)[2][0])
+    ours = engine._network.model.audio(*feeds).reshape(len(frames), -1)[counts == 1]
     theirs = whole.audio(*feeds).reshape(-1, ours.shape[1])[frames[counts == 1]]
     spectra = [
         10 * np.log10(MelBank(80, kaldi=False).centred_power(audio.samples) + 1e-12)

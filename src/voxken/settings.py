@@ -19,6 +19,7 @@ from pydantic_settings import (
 from voxken.core.enrolment import FlowLimits, GateLimits
 from voxken.core.errors import InvalidInput
 from voxken.core.live import ListenOptions
+from voxken.core.npu_options import NpuOptions
 from voxken.core.serve_options import ServeOptions
 from voxken.core.speech_options import SpeechOptions
 
@@ -62,7 +63,7 @@ class Settings(BaseSettings):
     threads: int = Field(default_factory=_allowed_cpus, ge=1, le=256)
     model: str = "base"
     speaker_model: str = "auto"
-    provider: Literal["cpu"] = "cpu"
+    provider: Literal["auto", "cpu", "cuda", "qnn"] = "auto"
     npu_bundle: _Place | None = None
     spoof_model: _Place | None = None
     language: str | None = None
@@ -77,6 +78,7 @@ class Settings(BaseSettings):
     enrolment: FlowLimits = FlowLimits()
     listen: ListenOptions = ListenOptions()
     serve: ServeOptions = ServeOptions()
+    npu: NpuOptions = NpuOptions()
     speech: SpeechOptions = SpeechOptions()
 
     def __init__(self, **values: Any) -> None:

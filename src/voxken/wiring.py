@@ -6,22 +6,29 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+import numpy as np
+
 from voxken.audio.microphone import Microphone
+from voxken.core.audio import SAMPLE_RATE, Audio
 from voxken.core.cancel import CancelToken
-from voxken.core.engines import Hints, Recognizer
-from voxken.core.errors import InvalidInput, needing_extra
+from voxken.core.engines import Embedder, Hints, Recognizer
+from voxken.core.errors import InvalidInput, ModelError, needing_extra
 from voxken.engines import loading
 from voxken.engines.aasist import Aasist
+from voxken.engines.npu import htp
+from voxken.engines.npu.bundle import Bundle
+from voxken.engines.npu.hosts import Companion, embedder_for
 from voxken.identity.inspection import SetInspector
 from voxken.identity.matching import Roster
 from voxken.models.cache import short_key
+from voxken.models.session import on_cuda
 from voxken.models.sources import ModelSources
 from voxken.pipeline.enrolment import EnrolmentDesk
 from voxken.pipeline.examiner import Examiner
 from voxken.pipeline.lanes import Lanes
 from voxken.pipeline.recording import RecordingRunner
 from voxken.pipeline.registrar import OnEnrolled, Registrar
-from voxken.pipeline.speaker_side import SpeakerSide
+from voxken.pipeline.speaker_side import Sides, SpeakerSide
 from voxken.pipeline.turn import TurnRunner
 from voxken.settings import Settings, language_code, system_language
 from voxken.store.profiles import ProfileStore
@@ -63,24 +70,42 @@ class Wiring:
         self.lanes = Lanes()
         self.microphone = Microphone(settings.microphone, settings.cache)
         self.recognizer = Once(self._load_recognizer)
-        self.side = Once(self._load_side)
+        self.sides = Once(self._load_sides)
+        self.companion: Companion | None = None
         self.desk = Once(self._make_desk)
         self.speaking = Once(self._make_speaking)
 
     def close(self) -> None:
         self.lanes.close()
         self.speaking.release(lambda speaking: speaking.close())
-        for part in (self.recognizer, self.side, self.desk):
+        for part in (self.recognizer, self.sides, self.desk):
             part.release()
+        if self.companion:
+            self.companion.close()
+
+    def side(self) -> SpeakerSide:
+        """The CPU's, which enrolment and long recordings always use."""
+        return self.sides().cpu
+
+    def active_side(self, cancel: CancelToken) -> SpeakerSide:
+        """The one that turns use now."""
+        sides = self.sides()
+
+        def proved(side: SpeakerSide) -> SpeakerSide:
+            if side is not sides.cpu:
+                side.maker.embed_set(Audio(np.zeros(SAMPLE_RATE, np.float32)), cancel)
+            return side
+
+        return self.lanes.speaker.call(lambda: sides.measure(proved, cancel))[0]
 
     def turns(self) -> TurnRunner:
-        return TurnRunner(self.lanes, self.recognizer(), self.side())
+        return TurnRunner(self.lanes, self.recognizer(), self.sides())
 
     def recordings(self) -> RecordingRunner:
         return RecordingRunner(self.lanes, self.recognizer(), self.side())
 
     def roster(self, cancel: CancelToken) -> Roster:
-        gallery = self.side().gallery
+        gallery = self.active_side(cancel).gallery
         return self.lanes.speaker.call(lambda: gallery.roster(cancel))
 
     def hints(self, language: str | None, prompt: str = "", translate: bool = False) -> Hints:
@@ -97,9 +122,12 @@ class Wiring:
         return Hints(codes, preferred, settings.vocabulary, False, prompt, settings.beam, translate)
 
     def _load_recognizer(self) -> Recognizer:
-        return loading.load_recognizer(self._settings.model, self._sources, self._settings.threads)
+        settings = self._settings
+        return loading.load_recognizer(
+            settings.model, self._sources, settings.threads, settings.provider
+        )
 
-    def _load_side(self) -> SpeakerSide:
+    def _load_sides(self) -> Sides:
         sources = self._sources
         embedder = loading.load_embedder(self._settings.speaker_model, sources)
         detector = loading.load_detector(sources, self._settings.threads)
@@ -114,7 +142,28 @@ class Wiring:
                 "fit one with `voxken calibrate`",
                 embedder.space.model,
             )
-        return side
+        provider = self._settings.provider
+        if provider == "auto":
+            provider = "qnn" if self._settings.npu_bundle and htp.is_present() else "cpu"
+
+        def accelerated() -> SpeakerSide:
+            own = (
+                self._load_npu()
+                if provider == "qnn"
+                else loading.load_embedder(self._settings.speaker_model, sources, on_cuda)
+            )
+            return SpeakerSide.of(detector, segmenter, own, self._store)
+
+        return Sides(side, provider, accelerated)
+
+    def _load_npu(self) -> Embedder:
+        folder, options = self._settings.npu_bundle, self._settings.npu
+        if folder is None:
+            raise ModelError("no --npu-bundle is given; make one with `voxken npu convert`")
+        bundle = Bundle.at(folder)
+        if options.companion:
+            self.companion = Companion(bundle, options.cma_reserve_mib)
+        return embedder_for(bundle, self.companion, options.cma_reserve_mib)
 
     def _make_speaking(self) -> "Speaking":
         from voxken.engines.tts.context import EngineContext
@@ -136,5 +185,5 @@ class Wiring:
         spoof = Aasist(settings.spoof_model) if settings.spoof_model else None
         inspector = SetInspector(side.detector, side.diarizer, spoof, settings.gates)
         examiner = Examiner(self.lanes, inspector, side.maker, self.recognizer)
-        registrar = Registrar(self._store, side, self.lanes.speaker)
+        registrar = Registrar(self._store, self.sides(), self.lanes.speaker)
         return EnrolmentDesk(examiner, registrar, settings.enrolment, self._on_enrolled)

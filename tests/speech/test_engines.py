@@ -40,8 +40,8 @@ def kokoro(household):
 def test_fast_kokoro_sounds_like_the_original(kokoro, sources):
     (ids,) = kokoro.batches("The next train leaves at noon.", "en", "am_adam")
     feeds = [0, *ids, 0], kokoro._style("am_adam")[len(ids) - 1][None], 1.0, CancelToken()
-    frames, counts = pooled_silence(kokoro._network.prosody(*feeds)[2][0])
-    fast = kokoro._network.audio(*feeds).reshape(-1, 300)
+    frames, counts = pooled_silence(kokoro._network.model.prosody(*feeds)[2][0])
+    fast = kokoro._network.model.audio(*feeds).reshape(-1, 300)
     assert counts.sum() > len(frames) == len(fast)
     whole = WholeKokoro(sources.get(CATALOGUE["kokoro"]), 2).audio(*feeds).reshape(-1, 300)
     theirs, ours = (
@@ -69,7 +69,10 @@ def test_phonemes_at_the_limit_are_split_between_words(count, parts):
 def test_the_most_phonemes_can_be_spoken(kokoro):
     style = kokoro._style("af_heart")[509][None]
     ids = kokoro.batches("one day " * 50, "en", "af_heart")[0]
-    assert kokoro._network.audio([0, *(ids * 3)[:510], 0], style, 2.0, CancelToken()).std() > 0.01
+    assert (
+        kokoro._network.model.audio([0, *(ids * 3)[:510], 0], style, 2.0, CancelToken()).std()
+        > 0.01
+    )
 
 
 def test_two_scripts_are_joined_at_one_rate_and_level(humming):

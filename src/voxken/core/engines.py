@@ -92,6 +92,10 @@ class Recognizer(Protocol):
     def summary(self) -> str:
         """How it runs, for `doctor`."""
 
+    @property
+    def fallback(self) -> str | None:
+        """Why it does not run where it was asked to."""
+
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
         """The words in at most 30 s of audio."""
 

@@ -89,6 +89,7 @@ class Turn:
     timings_ms: Mapping[str, float]
     errors: tuple[LaneError, ...] = ()
     segments: tuple[Segment, ...] = ()  # only when several voices spoke
+    fallbacks: tuple[str, ...] = ()  # for each model that did not run where it was asked to
 
     @property
     def every_word(self) -> str:
@@ -106,6 +107,7 @@ class Turn:
             **({"segments": segments} if segments else {}),
             "timings_ms": {name: round(time, 1) for name, time in self.timings_ms.items()},
             "errors": [asdict(error) for error in self.errors],
+            **({"fallbacks": list(self.fallbacks)} if self.fallbacks else {}),
         }
 
 

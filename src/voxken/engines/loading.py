@@ -3,16 +3,21 @@
 import logging
 from pathlib import Path
 
-from voxken.core.engines import Embedder, Recognizer, Segmenter, SpeechDetector
+from voxken.core.audio import Audio
+from voxken.core.cancel import CancelToken
+from voxken.core.engines import Embedder, Hints, Recognizer, Segmenter, SpeechDetector, Transcript
 from voxken.core.errors import ModelError, ModelUnavailable
-from voxken.engines.fbank.embedder import FbankEmbedder
+from voxken.engines.fbank import embedder as fbank
 from voxken.engines.ge2e.embedder import Ge2eEmbedder
 from voxken.engines.segmentation import Segmentation
+from voxken.engines.sensevoice import SenseVoice
 from voxken.engines.silero import Silero
 from voxken.engines.whisper.loading import JOB, converted
 from voxken.engines.whisper.recognizer import Whisper
 from voxken.models.catalogue import CATALOGUE
+from voxken.models.session import Provider, on_cpu, on_cuda
 from voxken.models.sources import ModelSources
+from voxken.models.standby import Standby
 
 log = logging.getLogger(__name__)
 
@@ -35,32 +40,68 @@ def load_segmenter(sources: ModelSources) -> Segmenter:
     return Segmentation(sources.get(CATALOGUE["segmentation"]))
 
 
-def load_recognizer(name: str, sources: ModelSources, threads: int) -> Recognizer:
-    folder = converted(name, sources)
-    try:
-        return Whisper(folder, threads)
-    except (ModelError, OSError, ValueError, EOFError) as error:
-        raise ModelError(f"{error}. Delete {folder} to convert the model again.") from error
+def load_recognizer(
+    name: str, sources: ModelSources, threads: int, provider: str = "cpu"
+) -> Recognizer:
+    if name == "sensevoice" or (Path(name).expanduser() / "tokens.txt").is_file():
+        folder = sources.get(CATALOGUE[name]) if name == "sensevoice" else Path(name).expanduser()
+        return SenseVoice(folder, threads, sources.cache)
+
+    def on_gpu() -> Recognizer:
+        on_cuda(None)  # before a conversion that would be of no use
+        return Whisper(converted(name, sources, half=True), threads, on_cuda)
+
+    def on_processor() -> Recognizer:
+        folder = converted(name, sources)
+        try:
+            return Whisper(folder, threads)
+        except (ModelError, OSError, ValueError, EOFError) as error:
+            raise ModelError(f"{error}. Delete {folder} to convert the model again.") from error
+
+    return (
+        _GpuRecognizer(Standby("Whisper", on_gpu, on_processor))
+        if provider == "cuda"
+        else on_processor()
+    )
 
 
-def load_embedder(name: str, sources: ModelSources) -> Embedder:
+class _GpuRecognizer:
+    def __init__(self, standby: Standby[Recognizer]) -> None:
+        self._standby, self.languages = standby, standby.model.languages
+
+    @property
+    def summary(self) -> str:
+        return self._standby.model.summary
+
+    @property
+    def fallback(self) -> str | None:
+        return self._standby.fallback
+
+    def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
+        return self._standby.use(lambda model: model.transcribe(audio, hints, cancel))
+
+
+def load_embedder(name: str, sources: ModelSources, provider: Provider = on_cpu) -> Embedder:
     if name == "auto":
         try:
             sources.get_unless_refused_today(CATALOGUE["campplus"])
         except ModelUnavailable as refusal:
             log.warning("using the standby speaker model, which misses more owners: %s", refusal)
-            return load_embedder("ge2e", sources)
-        return load_embedder("campplus", sources)
+            return load_embedder("ge2e", sources, provider)
+        return load_embedder("campplus", sources, provider)
     if name == "ge2e":
+        if provider is not on_cpu:
+            raise ModelError("the standby speaker model has no other provider")
         entry = CATALOGUE[name]
         assert entry.release
         return Ge2eEmbedder(sources.get(entry), entry.release.sha256, sources.cache)
-    path = sources.get(CATALOGUE[name]) if name == "campplus" else _speaker_file(name, sources)
-    label = name if name == "campplus" else path.stem
-    return FbankEmbedder(path, label, sources.cache)
+    path = speaker_file(name, sources)
+    return fbank.load(path, name if name == "campplus" else path.stem, sources.cache, provider)
 
 
-def _speaker_file(name: str, sources: ModelSources) -> Path:
+def speaker_file(name: str, sources: ModelSources) -> Path:
+    if name == "campplus":
+        return sources.get(CATALOGUE[name])
     given = Path(name).expanduser()
     places = [given]
     if sources.folder:

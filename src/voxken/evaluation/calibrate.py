@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from voxken.app import Voxken
+from voxken.core.cancel import CancelToken
 from voxken.core.errors import InvalidInput
 from voxken.evaluation.evaluate import Track, has_known_speaker, spoken_clips
 from voxken.evaluation.manifest import Clip
@@ -25,7 +26,9 @@ def calibrate(voice: Voxken, clips: Sequence[Clip], far: float, track: Track) ->
         raise InvalidInput("the false-accept rate must be above 0 and at most 0.2; 1% is 0.01")
     members = members_of(voice, clips)
     thresholds = fit(members, cut_trials(voice, clips, track) if members else {}, far)
-    voice.store.set_calibration(voice.wiring().side().maker.space_id, thresholds.to_json())
+    voice.store.set_calibration(
+        voice.wiring().active_side(CancelToken()).maker.space_id, thresholds.to_json()
+    )
     return thresholds
 
 

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -64,10 +65,10 @@ def members_of(voice: Voxken, clips: Sequence[Clip]) -> list[Member]:
             roster = wiring.roster(cancel)
             people = zip(roster.profiles, roster.references, strict=True)
             return [Member(name_key(profile.name), "", reference) for profile, reference in people]
-        members = []
+        members, maker = [], wiring.active_side(cancel).maker
         for speaker, own in sets.items():
             audio = [decode.load(c.path, None, LONGEST_SOURCE).cut(KEPT_OF_A_SET) for c in own]
-            reference = wiring.desk().examiner.reference(audio, (), cancel)
+            reference = wiring.lanes.speaker.call(partial(maker.reference, audio, cancel))
             members.append(Member(speaker, own[0].language, reference))
         return members
 
@@ -93,6 +94,8 @@ def run_trial(voice: Voxken, clip: Clip, condition: Condition) -> Trial | None:
     turn = judged.turn
     if turn.errors:
         raise ModelError(f"{clip.path}: {turn.errors[0].message}")
+    if turn.fallbacks:  # scores from two spaces must not be mixed
+        raise ModelError(turn.fallbacks[0])
     text = " ".join(segment.text for segment in turn.segments) or turn.text
     language = clip.language or turn.language or ""
     return Trial(clip, audio.seconds, text, language, judged.clear_language, judged.voice)

@@ -32,7 +32,7 @@ class ReferenceMaker:
         clean = [*known, *(self._embed(voice, cancel) for voice in voices[len(known) :])]
         total = (1 - traits.far_share - traits.brief_share) * np.mean(clean, axis=0)
         far = (from_afar(voice, seed) for seed, voice in enumerate(voices))
-        brief = (second for voice in voices for second in _seconds_of(voice))
+        brief = (second for voice in voices for second in _seconds_of(voice)[: traits.most_briefs])
         for share, variants in ((traits.far_share, far), (traits.brief_share, brief)):
             if share:
                 each = [self._embed(audio, cancel) for audio in variants]

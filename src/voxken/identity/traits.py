@@ -18,6 +18,7 @@ class Traits:
     margin: float = 0.05  # of the best score over the next
     far_share: float = 0.0  # of a reference that comes from its sets in a made-up room
     brief_share: float = 0.0  # and from its sets a second at a time, as short turns are heard
+    most_briefs: int | None = None  # from each set
     same_voice: tuple[float, float, float] = (0.18, 0.27, 0.4)  # in one recording, at 0.5, 1, 3 s
 
     def same_voice_at(self, seconds: float) -> float:
@@ -26,6 +27,8 @@ class Traits:
 
 _TRAITS = {
     "campplus": Traits(same_person=0.65, far_share=0.35, brief_share=0.4),
+    # On an NPU a second costs as much as three do, so fewer of them are taken.
+    "campplus-w8a16": Traits(same_person=0.65, far_share=0.35, brief_share=0.4, most_briefs=1),
     "ge2e": Traits(0.69, same_person=0.9, margin=0.03, same_voice=(0.48, 0.55, 0.67)),
 }
 

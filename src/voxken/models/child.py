@@ -1,5 +1,6 @@
 """A child process that answers requests over pipes, and is started again when it dies or hangs."""
 
+import json
 import subprocess
 import threading
 import time
@@ -28,7 +29,10 @@ class Program:
 
 
 class Child:
-    """The child writes READY once loaded, then one reply to each request, and ends at EOF."""
+    """The child writes READY once loaded, then one reply to each request, and ends at EOF.
+
+    In place of READY, it may say why it cannot load: one line, {"error": "..."}.
+    """
 
     def __init__(self, program: Program, clock: Callable[[], float] = time.monotonic) -> None:
         self._program, self._clock = program, clock
@@ -43,11 +47,22 @@ class Child:
         process = self._process
         return process.pid if process and self._is_ready and process.poll() is None else None
 
+    @property
+    def is_backing_off(self) -> bool:
+        pause = _BACK_OFF[min(max(self._failures - 1, 0), len(_BACK_OFF) - 1)]
+        return self._clock() < self._failed_at + pause
+
     def start(self, cancel: CancelToken | None = None) -> None:
         self._wait_for(self._ensure_started, cancel or CancelToken())
 
     def ask(
-        self, request: bytes, read: Callable[[IO[bytes]], T], seconds: float, cancel: CancelToken
+        self,
+        request: bytes,
+        read: Callable[[IO[bytes]], T],
+        seconds: float,
+        cancel: CancelToken,
+        *,
+        may_start: bool = True,
     ) -> T:
         """`read` takes one reply off the pipe, and raises EOFError or ValueError on a bad one.
 
@@ -64,9 +79,12 @@ class Child:
             self._failures = 0
             return reply
 
-        return self._wait_for(
-            lambda: self._guarded(self._ensure_started(), exchange, seconds), cancel
-        )
+        def work() -> T:
+            if not (process := self._ensure_started() if may_start else self._process):
+                raise ModelError(f"{self._program.name} has ended")
+            return self._guarded(process, exchange, seconds)
+
+        return self._wait_for(work, cancel)
 
     def stop(self) -> None:
         """For good."""
@@ -99,9 +117,8 @@ class Child:
             return self._process
         if self._process:
             self._fail()
-        pause = _BACK_OFF[min(max(self._failures - 1, 0), len(_BACK_OFF) - 1)]
-        if pause and (left := self._failed_at + pause - self._clock()) > 0:
-            raise ModelError(f"{program.name} keeps failing; the next start is in {left:.0f} s")
+        if self.is_backing_off:
+            raise ModelError(f"{program.name} keeps failing; it will be started again later")
         try:
             self._process = process = subprocess.Popen(
                 program.command,
@@ -130,6 +147,9 @@ class Child:
         watchdog.start()
         try:
             return talk(process)
+        except ModelError:
+            self._fail()
+            raise
         except (OSError, EOFError, ValueError) as error:
             cause = f"gave no answer in {seconds:g} s"
             if not watchdog.finished.wait(0.05):
@@ -156,7 +176,9 @@ class Child:
 
 def _await_ready(process: "subprocess.Popen[bytes]") -> None:
     assert process.stdout
-    if read_exactly(process.stdout, len(READY)) != READY:
+    if (start := read_exactly(process.stdout, len(READY))) == b'{"erro':
+        raise ModelError(json.loads(start + process.stdout.readline(4096))["error"])
+    if start != READY:
         raise ValueError("its first output was not READY")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
 
 from voxken.core.audio import Floats
 from voxken.models.graph import Graph
@@ -14,6 +15,15 @@ Linear = Callable[[Graph, str, Floats, Floats | None], str]
 
 def float_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
     product = graph.op("MatMul", x, weight.T)
+    return product if bias is None else graph.op("Add", product, bias)
+
+
+def half_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
+    """For a GPU. Sums and norms around it stay in float32, where Whisper's large values fit."""
+    product = graph.op(
+        "MatMul", graph.op("Cast", x, to=TensorProto.FLOAT16), weight.T.astype(np.float16)
+    )
+    product = graph.op("Cast", product, to=TensorProto.FLOAT)
     return product if bias is None else graph.op("Add", product, bias)
 
 

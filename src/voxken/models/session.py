@@ -1,6 +1,6 @@
 """One loaded ONNX graph."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,34 @@ from numpy.typing import NDArray
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, first_line
 
+# Adds to a session's options, and names the providers to ask for, if the options do not.
+Provider = Callable[[Any], list[Any] | None]
+
 _FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise print one too
+_CUDA = "CUDAExecutionProvider"
+
+
+def on_cpu(options: Any) -> list[Any]:
+    return ["CPUExecutionProvider"]
+
+
+def on_cuda(options: Any) -> list[Any]:
+    if _CUDA not in ort.get_available_providers():
+        raise ModelError("this onnxruntime has no CUDA: uninstall it, and install onnxruntime-gpu")
+    ort.preload_dlls()
+    # Lengths differ from run to run, so searching for the best convolution would never pay.
+    return [(_CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})]
 
 
 class Session:
     def __init__(
-        self, path: Path, threads: int = 1, *, unsigned_int8: bool = False, shared: bool = False
+        self,
+        path: Path,
+        threads: int = 1,
+        provider: Provider = on_cpu,
+        *,
+        unsigned_int8: bool = False,
+        shared: bool = False,
     ) -> None:
         """`shared` graphs take turns with one pool of working memory, not one each."""
         options = ort.SessionOptions()
@@ -31,20 +53,20 @@ class Session:
             _make_shared_pool()
             options.add_session_config_entry("session.use_env_allocators", "1")
             options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
-        self._name = path.name
+        self._name, providers = path.name, provider(options)
         try:
-            self._session = ort.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = ort.InferenceSession(path, options, providers, enable_fallback=False)
         except Exception as error:
             raise ModelError(f"cannot load {path}: {first_line(error)}") from error
+        if provider is on_cuda and _CUDA not in self._session.get_providers():
+            raise ModelError("CUDA would not start; check the driver, CUDA and cuDNN")
         self.inputs: dict[str, list[int | str]] = {
             tensor.name: tensor.shape for tensor in self._session.get_inputs()
         }
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def takes_floats(self, name: str) -> bool:
-        return any(
-            each.name == name and "float" in each.type for each in self._session.get_inputs()
-        )
+        return any(e.name == name and "float" in e.type for e in self._session.get_inputs())
 
     def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[NDArray[Any]]:
         options = ort.RunOptions()  # one per run, because `terminate` never clears
@@ -60,9 +82,8 @@ class Session:
 
 @cache
 def _make_shared_pool() -> None:
-    kind = ort.OrtMemoryInfo(
-        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
-    )
+    arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    kind = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
     ort.create_and_register_allocator(kind, ort.OrtArenaCfg({}))
 
 

@@ -126,7 +126,12 @@ class Delivery:
 
     def _is_echo(self, judged: Judged, talk: Conversation) -> bool:
         """What the canceller lets through may not sound like the voice, but it has its words."""
-        if judged.voice and talk.is_own(judged.voice, self._runner, self._closing):
+        is_comparable = judged.turn.speaker.provider == "cpu"  # as the reply's own voiceprint is
+        if (
+            judged.voice
+            and is_comparable
+            and talk.is_own(judged.voice, self._runner, self._closing)
+        ):
             return True
         heard, said = (re.sub(r"\W", "", text.casefold()) for text in (judged.turn.text, talk.said))
         return not judged.turn.speaker.voice_id and heard in said

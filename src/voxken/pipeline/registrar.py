@@ -1,18 +1,19 @@
 """The last step of an enrolment: is this voice new, and storing it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from voxken.core.audio import Audio, Floats
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import EnrollmentOptions, Rejection
-from voxken.core.errors import EnrollmentRejected, InvalidInput, NameTaken
+from voxken.core.errors import Cancelled, EnrollmentRejected, InvalidInput, NameTaken
 from voxken.core.names import clean_name
 from voxken.core.profile import Profile, new_voice_id
 from voxken.identity.spoken_names import spoken_names_for
 from voxken.identity.traits import traits_of
 from voxken.pipeline.lanes import Lane
-from voxken.pipeline.speaker_side import SpeakerSide
+from voxken.pipeline.speaker_side import Sides
 from voxken.store.profiles import ProfileStore, Recordings
 
 OnEnrolled = Callable[[str, Floats], object]
@@ -45,7 +46,7 @@ def applicant_for(name: str, options: EnrollmentOptions, store: ProfileStore) ->
 @dataclass(frozen=True, slots=True)
 class Registrar:
     store: ProfileStore
-    side: SpeakerSide
+    sides: Sides
     lane: Lane
 
     def admit(
@@ -57,7 +58,7 @@ class Registrar:
     def _admit(
         self, applicant: Applicant, sets: Sequence[Audio], reference: Floats, cancel: CancelToken
     ) -> Profile:
-        profile, roster = applicant.profile, self.side.gallery.roster(cancel)
+        profile, roster = applicant.profile, self.sides.cpu.gallery.roster(cancel)
         alike = [
             other.voice_id
             for other, score in zip(roster.profiles, roster.scores(reference), strict=True)
@@ -68,9 +69,11 @@ class Registrar:
             raise EnrollmentRejected(Rejection.ALREADY_ENROLLED)
         profile = replace(profile, sounds_like=(*profile.sounds_like, *alike))
         cancel.raise_if_set()
-        space = self.side.maker.space_id
+        space = self.sides.cpu.maker.space_id
         if applicant.stored:
             self.store.set_voice(profile, sets, space, reference, applicant.stored.version)
         else:
             self.store.create(profile, sets, space, reference, replace=applicant.options.replace)
+        with suppress(Cancelled):  # an accelerator's reference: now, or the next turn waits for it
+            self.sides.measure(lambda side: side.gallery.roster(cancel), cancel)
         return profile

@@ -11,11 +11,11 @@ from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript
 from voxken.core.errors import first_line
 from voxken.core.turn import LaneError, Segment, Speaker, SpeakerStatus, Turn
-from voxken.identity.diarization import Voice
+from voxken.identity.diarization import Voice, Voices
 from voxken.identity.matching import Roster
 from voxken.pipeline.attribution import Labels, floor_runs
 from voxken.pipeline.lanes import Lanes, Outcome, join
-from voxken.pipeline.speaker_side import SpeakerSide
+from voxken.pipeline.speaker_side import Sides, SpeakerSide
 from voxken.pipeline.words import joined_transcripts, words_in
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,11 @@ class Judged:
 class TurnRunner:
     lanes: Lanes
     recognizer: Recognizer
-    side: SpeakerSide
+    sides: Sides
+
+    @property
+    def side(self) -> SpeakerSide:
+        return self.sides.cpu
 
     def run(self, audio: Audio, request: TurnRequest, cancel: CancelToken) -> Turn:
         return self.judge(audio, request, cancel).turn
@@ -57,18 +61,18 @@ class TurnRunner:
             return Judged(Turn("", None, audio.seconds, nobody(SpeakerStatus.NO_SPEECH), timings))
 
         start = time.perf_counter()
-        stt, speaker_lane, side = self.lanes.stt, self.lanes.speaker, self.side
+        stt, speaker_lane = self.lanes.stt, self.lanes.speaker
         hearing = stt.attempt(
             lambda: words_in(speech, self.recognizer, request.hints, cancel, stt.let_others_pass)
         )
         if request.serial:
             join(cancel, hearing)
-        measuring = speaker_lane.attempt(
-            lambda: (
-                side.diarizer.voices(speech, cancel, speaker_lane.let_others_pass),
-                side.gallery.roster(cancel),
-            )
-        )
+
+        def measure(side: SpeakerSide) -> tuple[Voices, Roster]:
+            voices = side.diarizer.voices(speech, cancel, speaker_lane.let_others_pass)
+            return voices, side.gallery.roster(cancel)
+
+        measuring = speaker_lane.attempt(lambda: self.sides.measure(measure, cancel))
         join(cancel, hearing, measuring)
         heard, measured = hearing.result(), measuring.result()
         timings = {
@@ -82,9 +86,11 @@ class TurnRunner:
         turn = Turn(
             words.text, words.language, audio.seconds, nobody(SpeakerStatus.FAILED), timings, errors
         )
-        if measured.value is None:
+        found, fallback = measured.value or (None, None)
+        turn = replace(turn, fallbacks=tuple(filter(None, (self.recognizer.fallback, fallback))))
+        if found is None:
             return Judged(turn)
-        voices, roster = measured.value[0].each, measured.value[1]
+        voices, roster = found[0].each, found[1]
         if not words.words and speech.may_be_noise and not heard.error:
             return Judged(replace(turn, speaker=roster.nobody(SpeakerStatus.NO_SPEECH)))
         if len(voices) > 1 and not heard.error:

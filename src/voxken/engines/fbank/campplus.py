@@ -13,7 +13,7 @@ from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Voiceprint
 from voxken.engines.fbank.features import BINS
-from voxken.models.session import Session
+from voxken.models.session import Provider, Session, on_cpu
 
 # The start of CAM++'s embedding of `probe`. Exports of one network differ in their bytes, so its
 # thresholds go to whichever file behaves like it, whatever that file is called.
@@ -35,8 +35,9 @@ def is_campplus(embedding_of_probe: Floats) -> bool:
 
 
 class SplitCampplus:
-    def __init__(self, folder: Path) -> None:
-        self._body, self._head = Session(folder / "body.onnx"), Session(folder / "head.onnx")
+    def __init__(self, folder: Path, provider: Provider = on_cpu) -> None:
+        self._body = Session(folder / "body.onnx", 1, provider)
+        self._head = Session(folder / "head.onnx")
         self.inputs, self.metadata = self._body.inputs, self._body.metadata
 
     def voiceprint(self, features: Floats, cancel: CancelToken) -> Voiceprint:

@@ -20,6 +20,7 @@ from voxken.models.quantise import (
     Linear,
     blockwise_linear,
     float_linear,
+    half_linear,
     int8_linear,
     save_int8_probe,
 )
@@ -38,6 +39,7 @@ class Precision:
 
 
 FLOAT = Precision(float_linear, float_linear, float_linear)
+HALF = Precision(half_linear, half_linear, half_linear)
 INT8 = Precision(int8_linear, blockwise_linear(8), blockwise_linear(4))
 
 

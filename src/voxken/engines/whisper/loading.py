@@ -17,26 +17,30 @@ _CONVERTER_VERSION = 1  # raise it with any change to what `convert` writes
 _CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*.safetensors"]
 
 
-def converted(name: str, sources: ModelSources) -> Path:
+def converted(name: str, sources: ModelSources, *, half: bool = False) -> Path:
     """The graphs for a catalogue name, a folder or a hub repository; built on first use."""
     entry = _catalogued(name)
     if entry and not sources.in_folder(entry):
         # The catalogue knows the hashes, so the checkpoint is needed only to convert.
-        return _built(sources, name, sorted(entry.files.values()), lambda: sources.get(entry))
+        return _built(sources, name, sorted(entry.files.values()), lambda: sources.get(entry), half)
     folder = sources.get(entry) if entry else _checkpoint(name, sources)
     files = {path for pattern in _CHECKPOINT_FILES for path in folder.glob(pattern)}
-    return _built(sources, name, sorted(map(sources.cache.digest, files)), lambda: folder)
+    return _built(sources, name, sorted(map(sources.cache.digest, files)), lambda: folder, half)
 
 
-def _built(sources: ModelSources, name: str, hashes: list[str], source: Callable[[], Path]) -> Path:
+def _built(
+    sources: ModelSources, name: str, hashes: list[str], source: Callable[[], Path], half: bool
+) -> Path:
     def build(target: Path) -> None:
-        from voxken.engines.whisper.convert import convert
+        from voxken.engines.whisper.convert import HALF, INT8, convert
 
         folder = source()
         log.info("converting Whisper '%s' for fast turns; this happens once", name)
-        convert(folder, target)
+        convert(folder, target, HALF if half else INT8)
 
-    return sources.cache.built(f"whisper-{short_key(hashes, _CONVERTER_VERSION)}", build)
+    return sources.cache.built(
+        f"whisper-{short_key(hashes, _CONVERTER_VERSION)}{'-half' * half}", build
+    )
 
 
 def _catalogued(name: str) -> Entry | None:

@@ -12,7 +12,7 @@ from voxken.core.audio import Audio, Floats
 from voxken.core.cancel import CancelToken
 from voxken.engines.whisper.padding import Padding
 from voxken.engines.whisper.spec import Spec
-from voxken.models.session import Session, signed_int8_saturates
+from voxken.models.session import Provider, Session, on_cpu, signed_int8_saturates
 
 _SHORTLIST_MARGIN = 5.0  # in logits: several times the error of four-bit weights
 _SHORTLIST_LIMIT = 64
@@ -20,7 +20,7 @@ _WIDEST_POOLED = 768  # up to `small`; with pooled padding, large-v3-turbo takes
 
 
 class Network:
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, provider: Provider = on_cpu) -> None:
         self.spec = Spec.load(folder)
         bank = MelBank(self.spec.mel_bins, kaldi=False)
         self.padding = Padding(bank, np.load(folder / "sinks.npy"))
@@ -29,13 +29,14 @@ class Network:
         # sharing that core than it gains; a full-window one would leave it idle.
         encoder_threads = max(1, threads - 1) if self.can_pool else threads
         unsigned = signed_int8_saturates(folder / "probe.onnx")
-        self.encoder = Session(folder / "encoder.onnx", encoder_threads, unsigned_int8=unsigned)
-        self.decoder = Session(folder / "decoder.onnx", threads)
+        self.encoder = Session(
+            folder / "encoder.onnx", encoder_threads, provider, unsigned_int8=unsigned
+        )
+        self.decoder = Session(folder / "decoder.onnx", threads, provider)
         window = "pooled padding" if self.can_pool else "full window"
         kind = "unsigned int8, since signed saturates here" if unsigned else "int8"
-        self.summary = (
-            f"{window}, {kind}, on cpu; threads: encoder {encoder_threads}, decoder {threads}"
-        )
+        place = f"{kind}, on cpu; threads: encoder {encoder_threads}, decoder {threads}"
+        self.summary = f"{window}, {place if provider is on_cpu else 'float16, on cuda'}"
         self.positions: Floats = np.load(folder / "positions.npy")
         # Mapped, so that only the rows in use take memory.
         self._table = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))

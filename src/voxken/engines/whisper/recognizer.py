@@ -15,6 +15,7 @@ from voxken.engines.whisper.network import Decoding, Network
 from voxken.engines.whisper.padding import POSITION_SECONDS
 from voxken.engines.whisper.tokens import Tokens
 from voxken.engines.whisper.words import timed_words
+from voxken.models.session import Provider, on_cpu
 
 _BLANK = 220  # a lone space, which must not begin the text
 _HEAD_START = ((0.8, 1.3, 2, 7, 15), (12, 5, 2.5, 2.5, 0))  # seconds; a preferred language's logits
@@ -71,8 +72,10 @@ class _Draft:
 
 
 class Whisper:
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._network = Network(folder, threads)
+    fallback = None
+
+    def __init__(self, folder: Path, threads: int, provider: Provider = on_cpu) -> None:
+        self._network = Network(folder, threads, provider)
         self._spec = self._network.spec
         self._tokens = Tokens(folder)
         self._banned = np.array(self._spec.suppressed, np.int64)

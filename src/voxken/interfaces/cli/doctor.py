@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from voxken.core.errors import DeviceError, VoxkenError
+from voxken.core.errors import DeviceError, ModelUnavailable, VoxkenError
 from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import for_each, show
 
@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 
 def doctor(
-    as_json: o.Json = False, model: o.Model = None, speaker_model: o.SpeakerModel = None
+    as_json: o.Json = False,
+    model: o.Model = None,
+    speaker_model: o.SpeakerModel = None,
+    provider: o.Provider = None,
+    npu_bundle: o.NpuBundle = None,
 ) -> None:
     """Load everything, and say what runs where and why."""
 
@@ -27,7 +31,9 @@ def doctor(
         show(as_json, {"check": name, "ok": is_ok, "detail": finding}, f"{name:<11}{mark}{finding}")
         return is_ok
 
-    with o.open_voxken(model=model, speaker_model=speaker_model) as voice:
+    with o.open_voxken(
+        model=model, speaker_model=speaker_model, provider=provider, npu_bundle=npu_bundle
+    ) as voice:
         for_each(_CHECKS, run)
 
 
@@ -46,8 +52,9 @@ def _folders(voice: "Voxken") -> str:
 def _speaker(voice: "Voxken") -> str:
     wiring = voice.wiring()
     with wiring.lanes.job(None) as cancel:
-        roster = wiring.roster(cancel)
-    is_own = voice.store.snapshot(wiring.side().maker.space_id).calibration
+        side = wiring.active_side(cancel)
+        roster = wiring.lanes.speaker.call(lambda: side.gallery.roster(cancel))
+    is_own = voice.store.snapshot(side.maker.space_id).calibration
     thresholds = (
         "your thresholds"
         if is_own
@@ -67,7 +74,30 @@ def _turn(voice: "Voxken") -> str:
     turn = voice.turn(SHORT_SENTENCE, language="en")
     if turn.errors or "door" not in turn.text:
         raise VoxkenError(turn.errors[0].message if turn.errors else f"misheard as {turn.text!r}")
+    if turn.fallbacks:
+        raise VoxkenError("; ".join(turn.fallbacks))
     return f"heard the sample correctly in {turn.timings_ms['total']:.0f} ms, cold"
+
+
+def _npu(voice: "Voxken") -> str:
+    from voxken.engines.npu import htp
+
+    if htp.is_emulated():
+        return "no HTP here; --provider qnn would use the emulator, whose times are not a device's"
+    return "a real HTP" if htp.is_present() else "no HTP: there is no FastRPC device"
+
+
+def _speech(voice: "Voxken") -> str:
+    from voxken.speech.router import Wishes
+
+    try:
+        router = voice.wiring().speaking().router
+    except ModelUnavailable as missing:
+        return str(missing)
+    routes = {
+        code: [each.engine for each in router.candidates(code, Wishes())] for code in ("en", "ko")
+    }
+    return "; ".join(f"{code}: {', then '.join(names)}" for code, names in routes.items())
 
 
 def _microphone(_: "Voxken") -> str:
@@ -83,8 +113,10 @@ _CHECKS: dict[str, Callable[["Voxken"], str]] = {
     "system": _system,
     "folders": _folders,
     "profiles": lambda voice: f"{len(voice.profiles.list())} in {voice.store.path}",
-    "stt": lambda voice: f"Whisper {voice.settings.model}, {voice.wiring().recognizer().summary}",
+    "stt": lambda voice: f"{voice.settings.model}, {voice.wiring().recognizer().summary}",
     "speaker": _speaker,
     "turn": _turn,
+    "npu": _npu,
+    "speech": _speech,
     "microphone": _microphone,
 }

@@ -14,6 +14,7 @@ from voxken.interfaces.cli import (
     listen,
     measuring,
     models,
+    npu,
     profiles,
     say,
     serve,
@@ -44,6 +45,7 @@ app.command()(measuring.bench)
 app.command()(doctor.doctor)
 app.add_typer(profiles.app, name="profiles")
 app.add_typer(sidecar.app, name="sidecar")
+app.add_typer(npu.app, name="npu")
 app.add_typer(models.app, name="models")
 
 
@@ -53,6 +55,7 @@ def main() -> None:
     log = logging.getLogger("voxken")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    log.propagate = False  # some libraries give the root logger a handler
     try:
         app()
     except (VoxkenError, OSError) as error:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from voxken.core.cancel import CancelToken
 from voxken.core.errors import InvalidInput
 from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import print_table, show, tell, tracked
@@ -93,7 +94,8 @@ def calibrate(
         raise typer.BadParameter("give either a manifest or --reset")
     with o.open_voxken(model=model, speaker_model=speaker_model) as voice:
         if manifest is None:
-            voice.store.set_calibration(voice.wiring().side().maker.space_id, None)
+            side = voice.wiring().active_side(CancelToken())
+            voice.store.set_calibration(side.maker.space_id, None)
             return tell("The stored thresholds were removed.")
         fitted = calibration.calibrate(voice, read_manifest(manifest), far, tracked)
     for code, rows in fitted.languages.items():
@@ -114,6 +116,7 @@ def bench(
     model: o.Model = None,
     speaker_model: o.SpeakerModel = None,
     provider: o.Provider = None,
+    npu_bundle: o.NpuBundle = None,
     threads: o.Threads = None,
 ) -> None:
     """Time turns on this machine, with the lanes in parallel and in series."""
@@ -126,20 +129,25 @@ def bench(
         model=model,
         speaker_model=speaker_model,
         provider=provider,
+        npu_bundle=npu_bundle,
         threads=threads,
     ) as voice:
-        times = measure_latency(voice, sources, rounds)
-    if not as_json:
-        cells = [
-            [
-                mode,
-                *(f"{stages[stage]['p50']:.0f} / {stages[stage]['p95']:.0f}" for stage in STAGES),
-            ]
-            for mode, stages in times.items()
-        ]
-        return print_table(("P50 / P95, ms", *STAGES), cells)
-    for mode, stages in times.items():
-        show(True, {"mode": mode, "timings_ms": stages}, "")
+        rows = measure_latency(voice, sources, rounds)
+    first = rows["parallel"]
+    if first["is_emulated"]:
+        tell("warning: the HTP is emulated here, so these are not a device's times")
+    if as_json:
+        for row in rows.values():
+            show(True, row, "")
+        return
+    print(f"stt: {first['stt']}\nspeaker: on {' and '.join(first['speaker_providers'])}")
+    print(f"loading the models: {first['cold_ms']['load']:.0f} ms")
+    cells = [["cold", *(f"{first['cold_ms'][stage]:.0f}" for stage in STAGES)]]
+    cells += [
+        [mode, *("{p50:.0f} / {p95:.0f}".format(**row["timings_ms"][stage]) for stage in STAGES)]
+        for mode, row in rows.items()
+    ]
+    print_table(("P50 / P95, ms", *STAGES), cells)
 
 
 def _sounds(manifest: Path, role: str, *, is_needed: bool) -> "list[Audio]":

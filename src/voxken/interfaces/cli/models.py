@@ -1,5 +1,6 @@
 """`models ...`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -59,13 +60,20 @@ def fetch(
 
 
 @app.command()
-def verify(as_json: o.Json = False) -> None:
-    """Hash every downloaded model again. Exit 1 if any is damaged."""
+def verify(as_json: o.Json = False, npu_bundle: o.NpuBundle = None) -> None:
+    """Hash every downloaded model, and an NPU bundle, again. Exit 1 if any is damaged."""
+    from voxken.engines.npu.bundle import Bundle
     from voxken.models.catalogue import CATALOGUE, Entry
+    from voxken.settings import Settings
 
     sources = _sources()
 
-    def run(entry: Entry) -> bool:
+    def run(entry: Entry | Path) -> bool:
+        if isinstance(entry, Path):
+            files = [str(path) for path in Bundle.at(entry).damaged_files()]
+            state = f"damaged: {', '.join(files)}; convert or copy it again" if files else "ok"
+            show(as_json, {"name": "npu", "ok": not files, "damaged": files}, f"npu: {state}")
+            return not files
         damaged = [str(path) for path in sources.damaged_files(entry)]
         state = "your own copy, not checked" if sources.in_folder(entry) else "ok"
         if damaged:
@@ -75,7 +83,9 @@ def verify(as_json: o.Json = False) -> None:
             show(as_json, fields, f"{entry.name}: {state}")
         return not damaged
 
-    for_each(CATALOGUE.values(), run)
+    bundle = Path(npu_bundle) if npu_bundle else Settings().npu_bundle
+    items: list[Entry | Path] = [*CATALOGUE.values(), *filter(None, [bundle])]
+    for_each(items, run, ModelError)
 
 
 def _sources() -> "ModelSources":

@@ -15,9 +15,13 @@ Language = Annotated[
     str | None, Option(help="The language spoken, such as ko. Default: detect it.")
 ]
 Languages = Annotated[str | None, Option(help="The only languages to detect, such as en,ko.")]
-Model = Annotated[str | None, Option(help="tiny, base (default), small, a hub name or a folder.")]
+Model = Annotated[
+    str | None, Option(help="tiny, base (default), small, sensevoice, a hub name or a folder.")
+]
 SpeakerModel = Annotated[str | None, Option(help="auto (default), campplus, ge2e or an ONNX file.")]
-Provider = Annotated[str | None, Option(help="Where the models run: cpu.")]
+Provider = Annotated[
+    str | None, Option(help="auto (default), cpu, cuda, or qnn for the speaker model.")
+]
 NpuBundle = Annotated[str | None, Option(metavar="DIR", help="From `voxken npu convert`.")]
 Vocabulary = Annotated[str | None, Option(help="Names to favour, separated by commas.")]
 Voice = Annotated[str | None, Option(help="One from `voxken voices`.")]

@@ -21,6 +21,7 @@ def turn(
     model: o.Model = None,
     speaker_model: o.SpeakerModel = None,
     provider: o.Provider = None,
+    npu_bundle: o.NpuBundle = None,
     vocabulary: o.Vocabulary = None,
     threads: o.Threads = None,
     serial: Annotated[bool, Option("--serial", help="Run one lane after the other.")] = False,
@@ -37,7 +38,8 @@ def turn(
 
     with o.open_voxken(
         language=language, languages=languages, model=model, speaker_model=speaker_model,
-        provider=provider, vocabulary=vocabulary, threads=threads, serial=serial or None,
+        provider=provider, npu_bundle=npu_bundle, vocabulary=vocabulary, threads=threads,
+        serial=serial or None,
     ) as voice:  # fmt: skip
         for_each(files, run, AudioError)
 

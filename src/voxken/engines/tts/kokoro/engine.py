@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator
+from operator import methodcaller
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile
 
@@ -16,6 +17,8 @@ from voxken.engines.tts.context import EngineContext
 from voxken.engines.tts.kokoro.network import RATE, SplitKokoro, WholeKokoro
 from voxken.engines.tts.kokoro.phonemes import reader_for
 from voxken.models.catalogue import CATALOGUE
+from voxken.models.session import on_cuda
+from voxken.models.standby import Standby
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +40,11 @@ class Kokoro:
         self._context = context
         names = (PurePosixPath(path).stem for path in CATALOGUE["kokoro-voices"].files)
         self.voices = {name: _LANGUAGE_OF_INITIAL[name[0]] for name in names}
-        self._network: SplitKokoro | WholeKokoro | None = None
+        self._network: Standby[SplitKokoro | WholeKokoro] | None = None
+
+    @property
+    def fallback(self) -> str | None:
+        return self._network.fallback if self._network else None
 
     def longest_text(self, language: str) -> int:
         return 80 if language in ("ja", "zh") else 240  # about 15 s, which bounds its memory
@@ -53,20 +60,21 @@ class Kokoro:
             tokenizer = json.loads(sources.get(CATALOGUE["kokoro-tokens"]).read_text("utf-8"))
             self._ids: dict[str, int] = tokenizer["model"]["vocab"]
         self._style(voice or _USUAL_VOICES[language])
-        self._network = self._network or self._load(options.model)
+        on_gpu = self._load_on_gpu if self._context.provider == "cuda" else None
+        self._network = self._network or Standby("Kokoro", on_gpu, self._load)
 
     def stop(self) -> None:
         network, self._network = self._network, None
         if network:
-            network.close()
+            network.model.close()
 
     def speak(self, phrase: Phrase, cancel: CancelToken) -> Iterator[Sound]:
         assert self._network
         voice = phrase.voice or _USUAL_VOICES[phrase.language]
         styles = self._style(voice)
         for ids in self.batches(phrase.text, phrase.language, voice):
-            style = styles[len(ids) - 1][None]
-            yield Sound(self._network.audio([0, *ids, 0], style, phrase.speed, cancel), RATE)
+            feeds = [0, *ids, 0], styles[len(ids) - 1][None], phrase.speed, cancel
+            yield Sound(self._network.use(methodcaller("audio", *feeds)), RATE)
 
     def batches(self, text: str, language: str, voice: str) -> list[list[int]]:
         phonemes = reader_for(language, voice.startswith("b"))(text)
@@ -86,10 +94,15 @@ class Kokoro:
                 f"cannot read Kokoro's voice '{voice}' from {self._styles}: {first_line(error)}"
             ) from error
 
-    def _load(self, own: Path | None) -> SplitKokoro | WholeKokoro:
+    def _load_on_gpu(self) -> WholeKokoro:
+        context = self._context
+        path = context.options.kokoro.model or context.sources.get(CATALOGUE["kokoro"])
+        return WholeKokoro(path, context.threads, on_cuda)
+
+    def _load(self) -> SplitKokoro | WholeKokoro:
         context, entry = self._context, CATALOGUE["kokoro"]
         (digest,) = entry.files.values()
-        own = own or context.sources.in_folder(entry)
+        own = context.options.kokoro.model or context.sources.in_folder(entry)
         if own and not (own.is_file() and context.sources.cache.digest(own) == digest):
             return WholeKokoro(own, context.threads)  # the converter knows only the hub's export
 

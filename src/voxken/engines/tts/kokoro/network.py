@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
-from voxken.models.session import Session, signed_int8_saturates
+from voxken.models.session import Provider, Session, on_cpu, signed_int8_saturates
 
 RATE = 24_000
 
@@ -39,8 +39,8 @@ def pooled_silence(energy: Floats) -> tuple[NDArray[np.int64], Floats]:
 class WholeKokoro:
     """Any export, as it is."""
 
-    def __init__(self, path: Path, threads: int, provider: str = "cpu") -> None:
-        self._session = Session(path, threads)
+    def __init__(self, path: Path, threads: int, provider: Provider = on_cpu) -> None:
+        self._session = Session(path, threads, provider)
 
     def close(self) -> None:
         pass

@@ -1,0 +1,1 @@
+"""The speaker model on Qualcomm's NPU, the HTP."""
