@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-models lint bench lock
+.PHONY: demo test test-models lint bench soak kills fuzz lock
 
 demo: .venv/main.installed
 	$(BIN)/voxken demo
@@ -19,13 +19,22 @@ lint: .venv/test.installed
 test-models: .venv/test.installed
 	$(BIN)/python scripts/test_models.py
 
-bench: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
+bench soak: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
+bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
+
+BENCHMARKS ?= turns rivals floor interfaces startup speech live speakers enrolment recordings
 bench: .venv/bench.installed test-models
 	$(BIN)/python scripts/test_models.py --peers
-	$(BIN)/python benchmarks/turns.py
-	$(BIN)/python benchmarks/speakers.py
-	$(BIN)/python benchmarks/enrolment.py
-	$(BIN)/python benchmarks/recordings.py
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
+
+soak: test-models
+	$(BIN)/python soak/server.py
+
+kills: .venv/test.installed
+	VOXKEN_TEST_KILLS=1000 $(BIN)/pytest tests/store -k kills
+
+fuzz: .venv/test.installed
+	$(BIN)/pytest soak/test_parsers.py
 
 # Needs uv.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

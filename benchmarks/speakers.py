@@ -80,9 +80,8 @@ def report_equal_errors(model, gathered):
             scores = np.array([references @ trial.voice.embedding for trial in heard])
             is_own = np.array([claimed == trial.clip.speaker for trial in heard])
             bar = equal_error_threshold(scores[is_own], scores[~is_own])
-            rates.append(
-                f"{name}: {50 * ((scores[is_own] < bar).mean() + (scores[~is_own] >= bar).mean()):.2f}"
-            )
+            missed, accepted = (scores[is_own] < bar).mean(), (scores[~is_own] >= bar).mean()
+            rates.append(f"{name}: {50 * (missed + accepted):.2f}")
         print_row(model, language, "EER %", *rates)
 
 

@@ -1,4 +1,5 @@
 import gzip
+import os
 import random
 import sqlite3
 import stat
@@ -61,9 +62,9 @@ def test_only_the_owner_can_read_it(store):
     assert modes == [0o600, 0o700]
 
 
-def test_50_kills_leave_each_profile_whole_or_absent(store, tmp_path):
+def test_kills_leave_each_profile_whole_or_absent(store, tmp_path):
     chance = random.Random(0)
-    for seed in range(50):
+    for seed in range(int(os.environ.get("VOXKEN_TEST_KILLS", 50))):
         with writer(tmp_path, seed, 10**6) as process:
             assert process.stdout.readline()
             time.sleep(chance.uniform(0, 0.08))

@@ -1,0 +1,42 @@
+import onnxruntime
+import pytest
+from sounds import turn_of
+
+from voxken import CancelToken, ModelError, Voxken
+from voxken.core.engines import Hints
+from voxken.engines.whisper.loading import converted
+from voxken.engines.whisper.recognizer import Whisper
+from voxken.models.standby import Standby
+
+HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+JOHN = turn_of("john")
+
+
+def test_the_float16_graphs_hear_the_same_words(sources, household):
+    heard = Whisper(converted("base", sources, half=True), 2).transcribe(
+        JOHN, Hints(), CancelToken()
+    )
+    assert heard.text == household.turn(JOHN).text
+
+
+def test_cuda_gives_the_same_results_or_says_that_it_fell_back(household):
+    with Voxken(household.settings.home, settings={"provider": "cuda"}) as voice:
+        turn, reply = voice.turn(JOHN), voice.say("Good morning.")
+        assert next(reply).engine == "kokoro"
+    assert (turn.text, turn.speaker.name) == (household.turn(JOHN).text, "John")
+    assert turn.speaker.provider == ("cuda" if HAS_CUDA else "cpu")
+    notes = [*turn.fallbacks, *reply.to_dict()["fallbacks"]]
+    assert ["onnxruntime-gpu" in note for note in notes] == ([] if HAS_CUDA else [True] * 3)
+
+
+def test_a_gpu_that_fails_mid_run_hands_over_once():
+    def work(model):
+        if model == "gpu":
+            raise ModelError("out of memory")
+        return model
+
+    standby = Standby("it", lambda: "gpu", lambda: "cpu")
+    assert (standby.fallback, standby.use(work)) == (None, "cpu")
+    assert standby.fallback == "it runs on cpu, not cuda: out of memory"
+    with pytest.raises(ModelError):
+        standby.use(lambda _: work("gpu"))
