@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from write_ggml import write_ggml
+
 from voxken.core.errors import ModelUnavailable
 from voxken.models.cache import sha256_of
 from voxken.models.catalogue import CATALOGUE
@@ -89,6 +91,21 @@ def fill_peer_models(folder):
             )
             folder.mkdir(exist_ok=True)
             shutil.move(scratch / name, target)
+    entry = CATALOGUE["base"]
+    if not (target := folder / "ggml-base-q8_0.bin").exists():
+        write_ggml(sources.get(entry), scratch / target.name)
+        shutil.move(scratch / target.name, target)
+    if not (target := folder / "openvino-base").exists():
+        programs = torch_bin("optimum-intel", "nncf", "openvino", "openvino-tokenizers")
+        run(
+            programs / "pip", "uninstall", "-y", "torchvision"
+        )  # unused, and built for another torch
+        run(
+            programs / "optimum-cli",
+            *("export", "openvino", "--model", entry.repository, "--weight-format", "int8"),
+            scratch / target.name,
+        )
+        shutil.move(scratch / target.name, target)
 
 
 with scratch_folder:

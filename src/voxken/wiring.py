@@ -54,6 +54,10 @@ class Once(Generic[T]):
                 self._made.append(self._make())
             return self._made[0]
 
+    @property
+    def is_made(self) -> bool:
+        return bool(self._made)
+
     def release(self, close: Callable[[T], object] = lambda value: None) -> None:
         with self._lock:
             if self._made:
@@ -99,6 +103,10 @@ class Wiring:
         return self.lanes.speaker.call(lambda: sides.measure(proved, cancel))[0]
 
     def turns(self) -> TurnRunner:
+        if not self.sides.is_made:  # both lanes' models load at once
+            loading_sides = self.lanes.speaker.submit(self.sides)
+            self.recognizer()
+            loading_sides.result()
         return TurnRunner(self.lanes, self.recognizer(), self.sides())
 
     def recordings(self) -> RecordingRunner:

@@ -125,6 +125,12 @@ def test_what_is_past_a_limit_gets_413(server):
     )
 
 
+def test_a_recording_of_many_hours_is_refused_before_it_is_transcribed(server):
+    minute = encoded(silence(60), "mp3", "libmp3lame", 8000, write_xing="0", id3v2_version="0")
+    answer = server.http.post("/v1/audio/transcriptions", files={"file": minute * 245})
+    assert (answer.status_code, "14400 s" in answer.text) == (413, True)
+
+
 def test_profiles_always_need_the_token(server, household):
     for method, path in (("GET", "profiles"), ("DELETE", "profiles/John"), ("POST", "enrollments")):
         for headers in ({}, {"Authorization": "Bearer wrong"}):

@@ -60,10 +60,22 @@ def as_it_arrives(pipe: BinaryIO) -> Iterator[Audio]:
         yield from _resampled(_file_frames(container), None)
 
 
-def stated_seconds(path: str | BinaryIO) -> float | None:
+def stated_seconds(path: str) -> float | None:
     """The length that a file's header claims, which is good enough for a progress bar."""
     with _naming(path), _opened(path) as container:
         return container.duration / av.time_base if container.duration else None
+
+
+def counted_seconds(file: BinaryIO, enough: float) -> float:
+    """The packets' length, up to just past `enough`. It is quick, and headers can lie."""
+    seconds = 0.0
+    with _naming(file), _opened(file) as container:
+        track = container.streams.best("audio")
+        tick = float(track.time_base)
+        for packet in container.demux(track):
+            if (seconds := seconds + (packet.duration or 0) * tick) > enough:
+                break
+    return seconds
 
 
 def several(sources: Iterable[AudioSource] | AudioSource) -> list[AudioSource]:

@@ -1,5 +1,6 @@
 """SenseVoice-small, through sherpa-onnx."""
 
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ _IDS = (
 )
 _BINS, _TAGS = 80, 4
 _FEWEST_SAMPLES = SAMPLE_RATE // 4
+_MOST_COPIES = 3
 _TOKEN_SECONDS = 0.24
 _TELLS_LANGUAGE = 2.0  # seconds
 
@@ -40,8 +42,10 @@ class SenseVoice:
             _validate(model, tokens)
             cache.remember(key, "valid")
         own = max(1, threads - 1)  # the speaker lane runs beside it
-        self._recognizer = sherpa_onnx.OfflineRecognizer.from_sense_voice(
-            str(model), str(tokens), own, language="auto", use_itn=True
+        # The library fixes the language as it loads, so each one that is given has its own copy.
+        load = partial(sherpa_onnx.OfflineRecognizer.from_sense_voice, str(model), str(tokens), own)
+        self._recognizer_for = lru_cache(_MOST_COPIES)(
+            lambda code: load(language=code, use_itn=True)
         )
         self.summary = f"through sherpa-onnx, {model.name}, on cpu; threads: {own}"
 
@@ -64,12 +68,12 @@ class SenseVoice:
 
     def _decode(self, audio: Audio, language: str, cancel: CancelToken) -> Any:
         cancel.raise_if_set()
-        stream = self._recognizer.create_stream()
-        stream.set_option("language", language)
+        recognizer = self._recognizer_for(language)
+        stream = recognizer.create_stream()
         stream.accept_waveform(
             SAMPLE_RATE, np.pad(audio.samples, (0, max(0, _FEWEST_SAMPLES - len(audio.samples))))
         )
-        self._recognizer.decode_stream(stream)
+        recognizer.decode_stream(stream)
         cancel.raise_if_set()
         return stream.result
 

@@ -1,6 +1,6 @@
 """One loaded ONNX graph."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -85,6 +85,14 @@ def _make_shared_pool() -> None:
     arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
     kind = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
     ort.create_and_register_allocator(kind, ort.OrtArenaCfg({}))
+
+
+def simplify(path: Path, target: Path, *, skipping: Sequence[str] = ()) -> None:
+    """Fold constants and merge nodes once, in ways that suit every provider."""
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath, options.log_severity_level = str(target), _FATAL_ONLY
+    ort.InferenceSession(path, options, on_cpu(options), disabled_optimizers=list(skipping))
 
 
 def signed_int8_saturates(probe: Path) -> bool:

@@ -11,12 +11,13 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from voxken.core.errors import ModelError, ModelUnavailable, first_line
-from voxken.models.cache import Cache, sha256_of
+from voxken.models.cache import Cache, sha256_of, short_key
 from voxken.models.catalogue import Entry, Release
 
 log = logging.getLogger(__name__)
 
 _DAY = 24 * 3600
+_HUB_CACHE_VARIABLES = ("HF_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME", "HOME")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +79,18 @@ class ModelSources:
         return [path for path, digest in present.items() if digest and sha256_of(path) != digest]
 
     def _hub_path(self, entry: Entry, name: str) -> Path | None:
+        """The answer is noted, since importing the hub's client is a tenth of a start."""
+        places = [os.environ.get(variable) for variable in _HUB_CACHE_VARIABLES]
+        key = short_key(entry.repository, entry.revision, name, places)
+        if (known := self.cache.recall(key)) and Path(known).exists():
+            return Path(known)
+        if known == "" and self._cached_release(entry):
+            return None
         from huggingface_hub import try_to_load_from_cache
 
         assert entry.repository
         path = try_to_load_from_cache(entry.repository, name, revision=entry.revision)
+        self.cache.remember(key, path if isinstance(path, str) else "")
         return Path(path) if isinstance(path, str) else None
 
     def _cached_from_hub(self, entry: Entry) -> Path | None:

@@ -13,7 +13,7 @@ from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Voiceprint
 from voxken.engines.fbank.features import BINS
-from voxken.models.session import Provider, Session, on_cpu
+from voxken.models.session import Provider, Session, on_cpu, simplify
 
 # The start of CAM++'s embedding of `probe`. Exports of one network differ in their bytes, so its
 # thresholds go to whichever file behaves like it, whatever that file is called.
@@ -84,5 +84,7 @@ def _cut_at_pooling(source: Path, target: Path) -> None:
             onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, list(shape))
         )
     extract = onnx.utils.Extractor(model).extract_model
-    onnx.save(extract([graph.input[0].name], [frames]), target / "body.onnx")
+    onnx.save(extract([graph.input[0].name], [frames]), exported := target / "exported.onnx")
+    simplify(exported, target / "body.onnx")  # or every start would
+    exported.unlink()
     onnx.save(extract([statistics.output[0]], [graph.output[0].name]), target / "head.onnx")

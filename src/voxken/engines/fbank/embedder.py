@@ -60,7 +60,7 @@ def load(path: Path, name: str, cache: Cache, provider: Provider = on_cpu) -> Fb
         f"{cache.digest(path)[:16]}-fbank{VERSION}",
         "cpu" if provider is on_cpu else "cuda",
     )
-    halves = cache.built(f"speaker-{identity}", lambda target: campplus.split(path, target))
+    halves = cache.built(f"halves-{identity}", lambda target: campplus.split(path, target))
     is_split = any(halves.iterdir())
     loaded = campplus.SplitCampplus(halves, provider) if is_split else WholeNetwork(path, provider)
     ((input_name, (_, frames, _)),) = loaded.inputs.items()

@@ -22,7 +22,7 @@ def proved(bundle: Bundle, reserve_mib: int) -> WholeNetwork:
     if damaged := bundle.damaged_files():
         raise ModelError(f"{damaged[0]} is missing or damaged")
     htp.check_memory(reserve_mib)
-    network = WholeNetwork(bundle.folder / CONTEXT, htp.on_htp(bundle.architecture))
+    network = htp.load(bundle.folder / CONTEXT, bundle.architecture)
     with np.load(bundle.folder / PROBE) as probe:
         cosine = float(unit(network.run(probe["features"], CancelToken())) @ probe["embedding"])
     if not cosine >= _LEAST_COSINE:

@@ -92,11 +92,9 @@ class _Conversion:
         with self._step("check on the CPU"):
             on_cpu = self._checked(WholeNetwork(folder / bundle.MODEL), held_out, expected)
         with self._step("compile"):
-            WholeNetwork(
-                folder / bundle.MODEL, htp.on_htp(recipe.architecture, folder / bundle.CONTEXT)
-            )
+            htp.load(folder / bundle.MODEL, recipe.architecture, folder / bundle.CONTEXT)
         with self._step("check on the HTP"):
-            network = WholeNetwork(folder / bundle.CONTEXT, htp.on_htp(recipe.architecture))
+            network = htp.load(folder / bundle.CONTEXT, recipe.architecture)
             few = np.unique(np.linspace(0, len(held_out) - 1, recipe.htp_clips).astype(int))
             on_htp = self._checked(network, [held_out[n] for n in few], expected[few])
         np.savez(

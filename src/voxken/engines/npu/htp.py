@@ -1,5 +1,6 @@
 """Qualcomm's runtime: finding the HTP, and making a context on it."""
 
+import os
 import platform
 import re
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Any
 import onnxruntime as ort
 
 from voxken.core.errors import ModelError, first_line, needing_extra
-from voxken.models.session import Provider
+from voxken.engines.fbank.embedder import WholeNetwork
 
 MEMINFO = Path("/proc/meminfo")
 
@@ -50,7 +51,7 @@ def load_runtime() -> Any:
     return onnxruntime_qnn
 
 
-def on_htp(architecture: int, keep_context_at: Path | None = None) -> Provider:
+def load(path: Path, architecture: int, keep_context_at: Path | None = None) -> WholeNetwork:
     def provider(options: Any) -> None:
         plug_in = load_runtime()
         devices = [each for each in ort.get_ep_devices() if each.ep_name == plug_in.EP_NAME]
@@ -66,4 +67,10 @@ def on_htp(architecture: int, keep_context_at: Path | None = None) -> Provider:
             options.add_session_config_entry("ep.context_embed_mode", "1")
             options.add_session_config_entry("ep.context_file_path", str(keep_context_at))
 
-    return provider
+    stdout = os.dup(1)
+    os.dup2(2, 1)  # the runtime greets on stdout, which is for results
+    try:
+        return WholeNetwork(path, provider)
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)

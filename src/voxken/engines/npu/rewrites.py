@@ -4,32 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime as ort
 from onnx import helper, numpy_helper
 from onnxruntime.tools.onnx_model_utils import make_input_shape_fixed
 
 from voxken.engines.fbank.features import BINS
 from voxken.engines.fbank.windows import FRAMES
+from voxken.models.session import simplify
 
 
 def fix_shapes(model: onnx.ModelProto, scratch: Path) -> int:
     """One length for good, with the arithmetic on shapes folded away."""
     make_input_shape_fixed(model.graph, model.graph.input[0].name, [1, FRAMES, BINS])
-    options, count = ort.SessionOptions(), len(model.graph.node)
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath = str(scratch / "fixed.onnx")
-    options.log_severity_level = 3
-    session = ort.InferenceSession(
-        model.SerializeToString(),
-        options,
-        disabled_optimizers=["ConvBNFusion", "MatMul_BatchNormalization_Fusion"],
-    )
-    (output,) = session.get_outputs()
-    model.CopyFrom(onnx.load(options.optimized_model_filepath))
-    shape = [1, output.shape[1]] if isinstance(output.shape[1], int) else None
-    model.graph.output[0].CopyFrom(
-        helper.make_tensor_value_info(output.name, onnx.TensorProto.FLOAT, shape)
-    )
+    count, given, fixed = len(model.graph.node), scratch / "given.onnx", scratch / "fixed.onnx"
+    onnx.save(model, given)
+    simplify(given, fixed, skipping=["ConvBNFusion", "MatMul_BatchNormalization_Fusion"])
+    model.CopyFrom(onnx.load(fixed))
+    model.graph.output[0].type.tensor_type.ClearField("shape")
     model.CopyFrom(onnx.shape_inference.infer_shapes(model))
     return count - len(model.graph.node)
 

@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 
-def save_tokens(tokenizer: Any, count: int, folder: Path) -> None:
+def pieces_of(tokenizer: Any, count: int) -> list[bytes]:
     # Byte-level BPE spells each unprintable byte as a letter from U+0100 on.
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     others = [byte for byte in range(256) if byte not in printable]
     byte_of = {chr(byte): byte for byte in printable}
     byte_of |= {chr(256 + index): byte for index, byte in enumerate(others)}
-    pieces = [bytes(map(byte_of.__getitem__, tokenizer.id_to_token(n))) for n in range(count)]
+    return [bytes(map(byte_of.__getitem__, tokenizer.id_to_token(n))) for n in range(count)]
+
+
+def save_tokens(tokenizer: Any, count: int, folder: Path) -> None:
+    pieces = pieces_of(tokenizer, count)
     (folder / "pieces.bin").write_bytes(b"".join(pieces))
     np.save(folder / "offsets.npy", np.cumsum([0, *map(len, pieces)]))
     tokenizer.save(str(folder / "tokenizer.json"))

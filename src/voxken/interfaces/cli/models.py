@@ -12,6 +12,8 @@ from voxken.interfaces.cli.console import for_each, print_table, show, tell
 if TYPE_CHECKING:
     from voxken.models.sources import ModelSources
 
+_KOKORO_PARTS = ("kokoro-tokens", "kokoro-voices")
+
 app = typer.Typer(help="List, download and verify models.", no_args_is_help=True)
 
 
@@ -56,6 +58,7 @@ def fetch(
         return show(as_json, {"name": name, "path": str(path)}, f"{name}: {path}")
 
     speaker = [settings.speaker_model] * (settings.speaker_model in ("auto", "campplus", "ge2e"))
+    names = [*(names or ()), *(_KOKORO_PARTS if "kokoro" in (names or ()) else ())]
     for_each(names or [settings.model, "silero", "segmentation", *speaker], run, ModelError)
 
 

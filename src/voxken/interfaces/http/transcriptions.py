@@ -127,12 +127,7 @@ def _source(service: Service, file: BinaryIO) -> Audio | BinaryIO:
         return decode.load(file, None, min(_SHORT_SECONDS, service.options.max_recording_seconds))
     except AudioTooLong:
         file.seek(0)
-    stated = decode.stated_seconds(file) or 0
-    if stated > service.options.max_recording_seconds:  # a streamed WAV claims far more than it has
-        file.seek(0)
-        seconds = 0.0
-        for piece in decode.stream(file):
-            _check_length(service, seconds := seconds + piece.seconds)
+    _check_length(service, decode.counted_seconds(file, service.options.max_recording_seconds))
     file.seek(0)
     return file
 
