@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from voxken.core.errors import ModelError, first_line
 from voxken.models.cache import sha256_of
 
@@ -24,12 +26,12 @@ class Bundle:
     @classmethod
     def at(cls, folder: Path) -> "Bundle":
         try:
-            fields: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+            fields: dict[str, Any] = from_json((folder / MANIFEST).read_bytes())
             if fields["format"] != _FORMAT:
                 raise ValueError("it is in another format; convert it again")
             hashes = {name: str(fields["sha256"][name]) for name in FILES}
             return cls(folder, int(fields["htp_arch"]), str(fields["family"]), hashes)
-        except (OSError, ValueError, LookupError, TypeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, OverflowError) as error:
             raise ModelError(f"cannot read the NPU bundle {folder}: {first_line(error)}") from error
 
     def damaged_files(self) -> list[Path]:

@@ -1,6 +1,5 @@
 """Engines in a process of their own: MeloTTS, XTTS-v2, or any command with the same framing."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+from pydantic_core import from_json
 
 from voxken.audio.decode import RATES
 from voxken.core.cancel import CancelToken
@@ -70,7 +70,7 @@ def read_reply(pipe: IO[bytes], expected: int) -> Sound | str:
     if length > _MOST_SAMPLES or (flags & 1 and rate not in RATES):
         raise ValueError(f"{length} samples at {rate} Hz")
     samples = np.frombuffer(read_exactly(pipe, 2 * length), "<i2") / np.float32(32768)
-    fields = json.loads(pipe.readline(_LONGEST_LINE))
+    fields = from_json(pipe.readline(_LONGEST_LINE))
     if not isinstance(fields, dict) or fields.get("id", number) != expected:
         raise ValueError("a reply to another request")
     return Sound(samples, rate) if flags & 1 else " ".join(str(fields.get("error")).split())[:200]
