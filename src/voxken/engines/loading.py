@@ -6,7 +6,7 @@ from pathlib import Path
 from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Embedder, Hints, Recognizer, Segmenter, SpeechDetector, Transcript
-from voxken.core.errors import ModelError, ModelUnavailable
+from voxken.core.errors import ModelError, ModelUnavailable, needing_extra
 from voxken.engines.fbank import embedder as fbank
 from voxken.engines.ge2e.embedder import Ge2eEmbedder
 from voxken.engines.segmentation import Segmentation
@@ -44,6 +44,9 @@ def load_recognizer(
     name: str, sources: ModelSources, threads: int, provider: str = "cpu"
 ) -> Recognizer:
     if name == "sensevoice" or (Path(name).expanduser() / "tokens.txt").is_file():
+        with needing_extra("sensevoice"):  # before its download
+            import sherpa_onnx  # noqa: F401
+
         folder = sources.get(CATALOGUE[name]) if name == "sensevoice" else Path(name).expanduser()
         return SenseVoice(folder, threads, sources.cache)
 

@@ -9,7 +9,7 @@ import numpy as np
 from voxken.core.audio import SAMPLE_RATE, Audio, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
-from voxken.core.errors import InvalidInput, ModelError, first_line, needing_extra
+from voxken.core.errors import InvalidInput, ModelError, first_line
 from voxken.models.cache import Cache, short_key
 from voxken.models.session import Session
 
@@ -30,8 +30,7 @@ class SenseVoice:
     fallback = None
 
     def __init__(self, folder: Path, threads: int, cache: Cache) -> None:
-        with needing_extra("sensevoice"):
-            import sherpa_onnx
+        import sherpa_onnx
 
         files = (folder / name for name in ("model.int8.onnx", "model.onnx"))
         model, tokens = next(filter(Path.is_file, files), None), folder / "tokens.txt"
