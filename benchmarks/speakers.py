@@ -17,6 +17,7 @@ from voxken.evaluation.trials import Condition, members_of, run_trial
 from voxken.identity.thresholds import HOUSEHOLD
 
 FAR = 0.007  # under the 1% promised, for the error of fitting on so few speakers
+STORED_FAR = {"campplus-w8a16": 0.005}  # at FAR, it names 1.3% of Korean strangers in 1 s
 HELD_OUT_STRANGERS = 0.2
 
 
@@ -86,7 +87,9 @@ def report_equal_errors(model, gathered):
 
 
 def store(model, gathered):
-    fitted = [fit(members, cuts, FAR) for members, cuts, _ in gathered.values()]
+    fitted = [
+        fit(members, cuts, STORED_FAR.get(model, FAR)) for members, cuts, _ in gathered.values()
+    ]
     path = Path(voxken.identity.__file__).parent / "calibrations" / f"{model}.json"
     path.write_text(fitted[0].over(fitted[1]).to_json() + "\n")
 

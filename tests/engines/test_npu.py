@@ -99,7 +99,8 @@ def test_turns_run_on_the_htp_and_survive_20_kills_of_the_companion(home, bundle
         turn = voice.turn(JOHN)
         assert (turn.speaker.provider, turn.speaker.name, turn.fallbacks) == ("qnn", "John", ())
         assert turn.speaker.calibrated
-        assert voice.turn(CORI).speaker.status == "unknown"
+        turn = voice.turn(CORI)
+        assert (turn.speaker.provider, turn.speaker.status) == ("qnn", "unknown")
         companion, providers = voice.wiring().companion, []
         for number in range(20):
             pid = eventually(lambda: companion.child.pid or (voice.turn(JOHN) and None), 120)
