@@ -39,7 +39,7 @@ def main(folder):
     columns = DECODER_BYTES // WIDTH
     bandwidth = DECODER_BYTES / best_seconds(folder, 1, WIDTH, columns)
     print(f"int8: {macs / 1e9:.0f} GMAC/s; reading weights: {bandwidth / 1e9:.0f} GB/s")
-    counts, feed = {}, Decoding.feed
+    counts, feed = {"steps": 0}, Decoding.feed
 
     def counted(decoding, tokens):
         counts.update(steps=counts["steps"] + 1, positions=decoding._feeds["kept_0"].shape[1])

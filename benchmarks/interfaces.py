@@ -31,9 +31,8 @@ WEIGHTS = str(CONVERTED / "faster-whisper-base")
 
 
 def over_http(port, path):
-    connection = HTTPConnection("127.0.0.1", port)
-
     def ask(clip, wav):
+        connection = HTTPConnection("127.0.0.1", port)
         part = b'--b\r\nContent-Disposition: form-data; name="%b"%b\r\n\r\n%b\r\n'
         body = part % (b"language", b"", clip.language.encode()) + part % (
             b"file",
@@ -175,14 +174,17 @@ def main(arguments):
             )
             runners["papercup's sidecar"] = over_frames(started.enter_context(theirs))
         print_row("Clips", "Interface", "P50 / P95 ms", "Errors %")
-        for name, share in (("English", 1), ("Korean", 1), ("long", 4)):
-            compare(runners, name, spread(SETS[name], arguments.clips // share))
+        for name in arguments.sets:
+            compare(
+                runners, name, spread(SETS[name], arguments.clips // (4 if name == "long" else 1))
+            )
         crowd(server, spread(SETS["English"], 128))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, default=40)
+    parser.add_argument("--clips", type=int, default=32)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=["English", "Korean", "long"])
     parser.add_argument(
         "--papercup", metavar="STT_PY", help="papercup's own stt.py, to compare with"
     )

@@ -107,5 +107,5 @@ def main(count):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, default=40)
+    parser.add_argument("--clips", type=int, default=30)
     main(parser.parse_args().clips)

@@ -46,7 +46,7 @@ def seconds(home, *command):
 
 
 def main(home):
-    one, many = SETS["English"][7].path, SETS["English"][::12]
+    one, many = SETS["English"][7].path, SETS["English"][::25]
     sets, paths = (
         [clip.path for clip in clips("english", "enrol")[:5]],
         [clip.path for clip in many],
@@ -73,7 +73,7 @@ def main(home):
                 seconds(home, "-c", *theirs) if theirs else np.nan,
                 seconds(home, "-m", "voxken", *ours),
             )
-            for _ in range(1 if "files" in name else 5)
+            for _ in range(1 if "files" in name else 3)
         ]
         peer, own = np.median(runs, axis=0)
         print_row(

@@ -195,10 +195,10 @@ class Voxken:
         from voxken.pipeline.responders import responder_for
 
         wiring, chosen = self.wiring(), replace(self.settings.listen, **options)
+        runner, events, talk = wiring.turns(), Mailbox(on_event), None
         request = TurnRequest(
             wiring.hints(language, prompt), _voice_ids(candidates), self._is_serial
         )
-        runner, events, talk = wiring.turns(), Mailbox(on_event), None
         if reply is not None:
             wiring.speaking().router.check(Wishes(voice=voice))
             say = partial(self.say, voice=voice)

@@ -165,7 +165,8 @@ def mono_floats(array: NDArray[Any], sample_rate: int | None) -> Iterator[NDArra
     if array.size and array.shape[1] > array.shape[0]:
         array = array.T
     for start in range(0, len(array) if array.size else 0, _PIECE):
-        yield _checked(_as_floats(array[start : start + _PIECE]).mean(axis=1)).samples
+        piece = _as_floats(array[start : start + _PIECE])
+        yield _checked(piece[:, 0] if piece.shape[1] == 1 else piece.mean(axis=1)).samples
 
 
 def _array_frames(array: NDArray[Any], sample_rate: int | None) -> Iterator[av.AudioFrame]:

@@ -1,5 +1,6 @@
 """Silero voice activity detection."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +20,16 @@ class Silero:
 
     def __init__(self, path: Path, threads: int = 1) -> None:
         self._session = Session(path, threads)
+        # A stream's few frames are not worth waking a second thread for.
+        self._for_streams = cache(lambda: Session(path))
 
     def stream(self) -> "SileroStream":
-        return SileroStream(self._session)
+        return SileroStream(self._for_streams())
 
     def probabilities(self, audio: Audio) -> Floats:
-        return self.stream().push(np.pad(audio.samples, (0, -len(audio.samples) % _WINDOW)))
+        return SileroStream(self._session).push(
+            np.pad(audio.samples, (0, -len(audio.samples) % _WINDOW))
+        )
 
 
 class SileroStream:

@@ -1,5 +1,6 @@
 """One loaded ONNX graph."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from voxken.core.errors import ModelError, first_line
 Provider = Callable[[Any], list[Any] | None]
 
 _FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise print one too
+_POOL_LOCK = threading.Lock()
 _CUDA = "CUDAExecutionProvider"
 
 
@@ -50,7 +52,8 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_int8)))
         if shared:
-            _make_shared_pool()
+            with _POOL_LOCK:
+                _make_shared_pool()
             options.add_session_config_entry("session.use_env_allocators", "1")
             options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._name, providers = path.name, provider(options)

@@ -19,6 +19,7 @@ from voxken.pipeline.turn import TurnRunner
 _WINDOW, _LOOK_EVERY = 1.0, 0.38  # seconds
 _MOSTLY = 0.7
 _SKETCH_EVERY = 1.0
+_FRAMES_AT_REST, _SURELY_QUIET = 4, 0.05
 _FORGET_AFTER = 3.0  # seconds of quiet; the detector's state drifts if it runs on for minutes
 
 
@@ -62,17 +63,22 @@ class Ear:
         return self._points.is_idle and not (self._talk and self._talk.echo.may_echo)
 
     def hear(self, samples: Floats) -> None:
-        for start in range(0, len(samples), self._frame):
-            piece = samples[start : start + self._frame]
+        while len(samples):
+            size = self._frame * (_FRAMES_AT_REST if self.is_at_rest else 1)
+            piece, samples = samples[:size], samples[size:]
             self._take_samples(self._talk.echo.cleaned(piece) if self._talk else piece)
 
     def _take_samples(self, samples: Floats) -> None:
+        self._closing.raise_if_set()
         held = np.concatenate([self._partial, samples])
         whole = len(held) - len(held) % self._frame
         self._partial = held[whole:].copy()
-        for frame in held[:whole].reshape(-1, self._frame):
-            self._closing.raise_if_set()
-            self._take(frame.copy(), float(self._detector.push(frame)[0]))
+        chances = self._detector.push(held[:whole]).tolist()
+        for frame, chance in zip(held[:whole].reshape(-1, self._frame), chances, strict=True):
+            self._take(frame, chance)
+        is_stale = self._points.now > self._reset_at + _FORGET_AFTER
+        if is_stale and self._points.is_idle and max(chances, default=1) < _SURELY_QUIET:
+            self._forget()
         if whole:
             self.level = float(held[whole - self._frame : whole].std())
 
@@ -103,8 +109,6 @@ class Ear:
         if change is Change.STARTED:
             self._open(Floor())
         if (turn := self._turn) is None:
-            if points.is_idle and chance < 0.05 and points.now > self._reset_at + _FORGET_AFTER:
-                self._forget()
             return
         turn.may_be_echo |= bool(self._talk and self._talk.echo.may_echo)
         if change is Change.PAUSED:

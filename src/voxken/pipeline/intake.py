@@ -3,8 +3,9 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from numpy.typing import NDArray
 
 from voxken.audio import decode
@@ -22,7 +23,8 @@ class Intake:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
         self._changed = threading.Condition()
-        self._samples = 0
+        self._samples = self._batch = 0
+        self.last_push_seconds = 0.0
         self._rate, self._resampler = SAMPLE_RATE, Resampler(SAMPLE_RATE, SAMPLE_RATE)
         self._is_closed = False
 
@@ -47,7 +49,18 @@ class Intake:
     def put(self, item: Item) -> None:
         with self._changed:
             self._items.append(item)
-            self._changed.notify_all()
+            if self._is_worth_waking():
+                self._changed.notify_all()
+
+    def doze(self, seconds: float) -> None:
+        """Wait for a batch of audio. In a quiet room, waking costs more than listening does."""
+        with self._changed:
+            self._batch = round(seconds * SAMPLE_RATE)
+            self._changed.wait_for(self._is_worth_waking, seconds)
+            self._batch = 0
+
+    def _is_worth_waking(self) -> bool:
+        return self._samples >= self._batch or any(map(callable, self._items))
 
     def take(self, timeout: float | None) -> Item | None:
         with self._changed:
@@ -55,6 +68,10 @@ class Intake:
                 return None
             item = self._items.popleft()
             if not (isinstance(item, int) or callable(item)):
+                parts = [item]
+                while self._items and isinstance(self._items[0], np.ndarray) and len(parts) < 16:
+                    parts.append(cast(Floats, self._items.popleft()))
+                item, self.last_push_seconds = np.concatenate(parts), len(parts[-1]) / SAMPLE_RATE
                 self._samples -= len(item)
                 self._changed.notify_all()
             return item

@@ -21,7 +21,7 @@ from voxken.pipeline.turn import TurnRequest, TurnRunner
 
 _JITTER = 0.2  # seconds by which audio may be late before its absence counts as silence
 _LONGEST_PUSH = 2.0  # the most that a push is taken to cover; more is a recording, sent at once
-_TICK = 0.016
+_TICK, _DOZE = 0.016, 0.125
 
 
 class LiveStream:
@@ -145,11 +145,13 @@ class LiveStream:
         covered = None  # the clock's time up to which there has been audio or silence
         patience = _JITTER
         while not self._is_ending:
-            wait = None
+            wait, slack = None, _DOZE * self._ear.is_at_rest
+            if slack:
+                self._intake.doze(slack)
             if covered is not None and (self._talk or not self._ear.is_at_rest):
-                wait = max(0.0, covered + patience - time.monotonic())
+                wait = max(0.0, covered + patience + slack - time.monotonic())
             item = self._intake.take(wait)
-            if covered is not None and (gap := time.monotonic() - covered) >= patience:
+            if covered is not None and (gap := time.monotonic() - covered) >= patience + slack:
                 self._ear.pass_silence(round(gap * SAMPLE_RATE))
                 covered, patience = covered + gap, _TICK
             if isinstance(item, int):
@@ -160,5 +162,5 @@ class LiveStream:
             elif item is not None:
                 self._ear.hear(item)
                 if self._options.realtime:
-                    covered = time.monotonic() + min(len(item) / SAMPLE_RATE, _LONGEST_PUSH)
+                    covered = time.monotonic() + min(self._intake.last_push_seconds, _LONGEST_PUSH)
                     patience = _JITTER

@@ -62,7 +62,8 @@ def listen(
                 provider=provider, npu_bundle=npu_bundle, vocabulary=vocabulary, threads=threads,
             )
         )  # fmt: skip
-        voxken.warm(speech=reply is not None)
+        if is_live:
+            voxken.warm(speech=reply is not None)
         enter = cleanup.enter_context
         sink = enter(recorder(output)) if output else enter(Player(voxken))
         stream = cleanup.enter_context(

@@ -1,5 +1,6 @@
 """The command tree, and how every command ends."""
 
+import gc
 import io
 import logging
 import sys
@@ -52,6 +53,7 @@ app.add_typer(models.app, name="models")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Korean must survive a pipe in any locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     log = logging.getLogger("voxken")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -61,3 +63,5 @@ def main() -> None:
     except (VoxkenError, OSError) as error:
         complain(error)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or the exit would search them all once more

@@ -1,6 +1,7 @@
 """Running Kokoro: phoneme ids and a style in, audio out."""
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,18 +61,15 @@ class SplitKokoro:
     def __init__(self, folder: Path, threads: int) -> None:
         unsigned = signed_int8_saturates(folder / "probe.onnx")
         names = ["decoder", "source", "spectrum", "last", "up0", "up1", "noise0", "noise1"]
-        self._sessions = {
-            name: Session(
-                folder / f"{name}.onnx",
-                max(1, threads // _BRANCHES),
-                unsigned_int8=unsigned,
-                shared=True,
-            )
-            for name in (*names, *(f"block{number}" for number in range(6)))
-        }
-        self._prosody = Session(folder / "prosody.onnx", threads, shared=True)
+        names += [f"block{number}" for number in range(6)]
         # Half of the work is in operators that use one thread, so whole branches share the cores.
         self._workers = ThreadPoolExecutor(min(threads, _BRANCHES + 1), "voxken-kokoro")
+        load = partial(
+            Session, threads=max(1, threads // _BRANCHES), unsigned_int8=unsigned, shared=True
+        )
+        prosody = self._workers.submit(Session, folder / "prosody.onnx", threads, shared=True)
+        self._sessions = {n: load(folder / f"{n}.onnx") for n in names}
+        self._prosody = prosody.result()
 
     def close(self) -> None:
         self._workers.shutdown()
