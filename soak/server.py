@@ -18,6 +18,7 @@ from voxken.core.audio import Span
 REPLIES = (
     (Path(__file__).parent.parent / "benchmarks/replies.txt")
     .read_text()
+    .strip()
     .replace("\n", " ")
     .split(". ")
 )

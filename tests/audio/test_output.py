@@ -1,4 +1,7 @@
+import gc
 import io
+import os
+import sys
 
 import av
 import numpy as np
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 
 from voxken import InvalidInput, PcmDecoder, PcmEncoder, Sound
 from voxken.audio import decode, encode
+from voxken.audio.resample import resampled, stretched
 
 
 def tone(hertz, rate, seconds=1.0):
@@ -75,3 +79,16 @@ def test_pcm_in_any_pieces_is_the_same_sound(size, width):
     parts = [pieces.push(data[start : start + size]) for start in range(0, len(data), size)]
     expected = np.concatenate([whole.push(data), whole.flush()])
     np.testing.assert_allclose(np.concatenate([*parts, pieces.flush()]), expected, atol=1e-5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_converting_sound_leaves_no_threads_for_the_collector():
+    before = len(os.listdir("/proc/self/task"))
+    gc.disable()
+    try:
+        for _ in range(20):
+            decode.load(tone(440, 24_000), 24_000, 9)
+            stretched(resampled(Sound(tone(440, 24_000), 24_000), 16_000), 2)
+        assert len(os.listdir("/proc/self/task")) <= before
+    finally:
+        gc.enable()

@@ -11,7 +11,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from voxken.audio.resample import frame_of
+from voxken.audio.resample import NO_THREADS, frame_of
 from voxken.core.audio import SAMPLE_RATE, Audio, joined
 from voxken.core.errors import AudioError, AudioTooLong, InvalidSamples
 
@@ -189,7 +189,9 @@ def _resampled(frames: Iterable[av.AudioFrame], size: int | None = SAMPLE_RATE) 
                 raise AudioError(f"{frame.sample_rate} Hz is not a rate for speech")
             if resampler:
                 yield from map(_mono, resampler.resample(None))
-            resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=size)
+            resampler = av.AudioResampler(
+                "flt", rate=SAMPLE_RATE, frame_size=size, threads=NO_THREADS
+            )
         assert resampler
         frame.pts = None
         yield from map(_mono, resampler.resample(frame))

@@ -8,6 +8,9 @@ import numpy as np
 from voxken.core.audio import Floats
 from voxken.core.speech import Sound
 
+# Otherwise each FFmpeg filter graph starts idle threads, which last until it is collected.
+NO_THREADS = 1
+
 
 def frame_of(samples: Floats, rate: int, channels: int = 1) -> av.AudioFrame:
     planes = np.repeat(samples[None], channels, axis=0)
@@ -21,7 +24,7 @@ class Resampler:
 
     def __init__(self, source_rate: int, target_rate: int) -> None:
         self._rate = source_rate
-        self._filter = av.AudioResampler("fltp", "mono", target_rate)
+        self._filter = av.AudioResampler("fltp", "mono", target_rate, threads=NO_THREADS)
         self._is_needed = source_rate != target_rate
 
     def push(self, samples: Floats) -> Floats:
@@ -43,6 +46,7 @@ def stretched(sound: Sound, speed: float) -> Sound:
     if speed == 1 or not len(sound.samples):
         return sound
     graph = av.filter.Graph()
+    graph.threads = NO_THREADS
     source = graph.add_abuffer(format="fltp", sample_rate=sound.sample_rate, layout="mono")
     halves = [graph.add("atempo", str(speed**0.5)) for _ in range(2)]  # one goes only down to 0.5
     graph.link_nodes(source, *halves, graph.add("abuffersink")).configure()

@@ -53,7 +53,6 @@ app.add_typer(models.app, name="models")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Korean must survive a pipe in any locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
     log = logging.getLogger("voxken")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -64,4 +63,4 @@ def main() -> None:
         complain(error)
         sys.exit(1)
     finally:
-        gc.freeze()  # or the exit would search them all once more
+        gc.freeze()  # or the exit would search every object for garbage
