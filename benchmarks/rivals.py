@@ -68,7 +68,7 @@ def sherpa():
     return run
 
 
-def main(count):
+def main(count, set_names):
     embed = Campplus()
     rivals = {
         "whisper.cpp": whisper_cpp(lambda _: 1500),
@@ -85,8 +85,8 @@ def main(count):
             voice.turn(samples, 16_000, language=language).text
         )
         print_row("Clips", "Runner", "P50 ms", "Times voxken's", "Errors %")
-        for name, share in (("English", 1), ("Korean", 1), ("long", 5)):
-            chosen = spread(SETS[name], count // share)
+        for name in set_names:
+            chosen = spread(SETS[name], count // (5 if name == "long" else 1))
             times, texts = {label: [] for label in runners}, {label: [] for label in runners}
             for clip in [chosen[0], *chosen]:
                 for label, run in runners.items():
@@ -108,4 +108,6 @@ def main(count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=30)
-    main(parser.parse_args().clips)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=["English", "Korean", "long"])
+    arguments = parser.parse_args()
+    main(arguments.clips, arguments.sets)
