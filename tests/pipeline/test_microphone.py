@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -144,7 +145,9 @@ def with_alsa(tmp_path):
         own = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "VOXKEN_HOME": str(tmp_path)}
         command = [sys.executable, "-m", "voxken", *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, env=os.environ | own, text=True, **pipes)
+        # A background job ignores Ctrl-C, and would hand that down.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return subprocess.Popen(command, env=os.environ | own, text=True, preexec_fn=heed, **pipes)
 
     return start
 
