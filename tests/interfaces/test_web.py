@@ -56,7 +56,7 @@ def opened(url, recording=None, script="", **options):
         playwright.chromium.launch(executable_path=program, args=flags) as browser,
     ):
         page, faults = (
-            browser.new_page(**{"viewport": {"width": 820, "height": 760}, **options}),
+            browser.new_page(**{"viewport": {"width": 820, "height": 860}, **options}),
             [],
         )
         page.on("pageerror", faults.append)
