@@ -97,6 +97,11 @@ class Turn:
         words = tuple(word for segment in self.segments for word in segment.words)
         return Transcript(words).text or self.text
 
+    @property
+    def stt_failure(self) -> LaneError | None:
+        """Why there is no text, for clients that cannot take a turn without it."""
+        return next((error for error in self.errors if error.lane == "stt"), None)
+
     def to_dict(self) -> dict[str, Any]:
         segments = [segment.to_dict() for segment in self.segments]
         return {

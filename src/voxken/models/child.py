@@ -52,8 +52,8 @@ class Child:
         pause = _BACK_OFF[min(max(self._failures - 1, 0), len(_BACK_OFF) - 1)]
         return self._clock() < self._failed_at + pause
 
-    def start(self, cancel: CancelToken | None = None) -> None:
-        self._wait_for(self._ensure_started, cancel or CancelToken())
+    def start(self) -> None:
+        self._wait_for(self._ensure_started, CancelToken())
 
     def ask(
         self,

@@ -179,7 +179,7 @@ class _Connection:
 
     async def _completed(self, item: str, turn: Turn) -> None:
         fields = self._service.counted(turn).to_dict()
-        if failure := next((each for each in turn.errors if each.lane == "stt"), None):
+        if failure := turn.stt_failure:
             return await self._result(
                 "failed", item, error=described(VoxkenError(failure.message))[1]
             )

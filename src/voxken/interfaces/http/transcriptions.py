@@ -70,7 +70,7 @@ class _Job:
         form, wants_chances = self.fields.response_format, bool(self.fields.include)
         if form in ("json", "text") and isinstance(self.source, Audio) and not wants_chances:
             turn = self.service.counted(self.service.voxken.turn(self.source, **self.options))
-            if failure := next((each for each in turn.errors if each.lane == "stt"), None):
+            if failure := turn.stt_failure:
                 raise ModelError(failure.message)
             body = bodies.plain(turn.every_word, [turn.language], turn.duration)
             return (

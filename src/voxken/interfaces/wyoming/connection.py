@@ -182,9 +182,7 @@ class Connection:
             turn = await asyncio.to_thread(
                 self._voxken.turn, audio, language=language and str(language), cancel=self._cancel
             )
-        if failure := next(
-            (each for each in service.counted(turn).errors if each.lane == "stt"), None
-        ):
+        if failure := service.counted(turn).stt_failure:
             raise ModelError(failure.message)
         if (
             options.wyoming_webhook and turn.text

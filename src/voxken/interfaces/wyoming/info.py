@@ -13,8 +13,9 @@ AUTO_VOICE = "auto"
 
 
 def info_of(voxken: Voxken) -> Info:
+    about = {"attribution": Attribution("voxken", ""), "version": version("voxken")}
+
     def artifact(name: str, description: str) -> dict[str, Any]:
-        about = {"attribution": Attribution("voxken", ""), "version": version("voxken")}
         return {"name": name, "description": description, "installed": True, **about}
 
     settings, wiring = voxken.settings, voxken.wiring()
