@@ -138,7 +138,7 @@ class Wiring:
     def _load_sides(self) -> Sides:
         sources = self._sources
         embedder = loading.load_embedder(self._settings.speaker_model, sources)
-        detector = loading.load_detector(sources, self._settings.threads)
+        detector = loading.load_detector(sources)
         segmenter = loading.load_segmenter(sources)
         side = SpeakerSide.of(detector, segmenter, embedder, self._store)
         if (

@@ -1,6 +1,7 @@
 import os
 import pickle
 import shutil
+from dataclasses import replace
 
 import kaldi_native_fbank as knf
 import numpy as np
@@ -10,6 +11,8 @@ from sounds import sets_of, turn_of
 
 from voxken import CancelToken, ModelError
 from voxken.core.audio import Span, joined, unit
+from voxken.engines.fbank.campplus import SplitCampplus
+from voxken.engines.fbank.campplus_graph import convert
 from voxken.engines.fbank.features import Filterbank
 from voxken.engines.ge2e.convert import read_weights
 from voxken.engines.loading import load_embedder
@@ -47,14 +50,30 @@ def test_a_voice_is_nearer_itself_than_another(name, sources):
     assert linda @ again > linda @ john + 0.2
 
 
+@pytest.fixture(scope="module")
+def float_campplus(sources, tmp_path_factory):
+    """As a GPU gets it."""
+    folder = tmp_path_factory.mktemp("campplus")
+    convert(sources.get(CATALOGUE["campplus"]), folder, int8=False)
+    return SplitCampplus(folder)
+
+
 @pytest.mark.parametrize("seconds", [0.45, 2.03, 3.37])
-def test_the_split_campplus_equals_the_whole_at_any_length(campplus, sources, seconds):
+def test_the_converted_campplus_equals_the_export_at_any_length(
+    campplus, float_campplus, sources, seconds
+):
     audio = sets_of("john")[0].cut(Span(0.3, 0.3 + seconds))
     features = Filterbank("x", {})(audio.samples)
     whole = Session(sources.get(CATALOGUE["campplus"]))
     expected = unit(whole.run({"x": (features - features.mean(0))[None]}, CancelToken())[0][0])
-    assert embed(campplus, audio) @ expected > 0.9999
+    assert embed(replace(campplus, network=float_campplus), audio) @ expected > 0.9999
+    assert embed(campplus, audio) @ expected > 0.996
     assert expected.min() < -0.05  # no ReLU at the end
+
+
+def test_campplus_keeps_the_space_that_users_references_and_calibrations_are_in(campplus, sources):
+    digest = sources.cache.digest(sources.get(CATALOGUE["campplus"]))
+    assert campplus.space.id == f"{digest[:16]}-fbank1-cpu-f32"
 
 
 def test_campplus_sees_where_the_voice_changes(campplus):

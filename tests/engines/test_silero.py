@@ -1,11 +1,13 @@
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sounds import silence, turn_of
 
 from voxken.engines.loading import load_detector
-from voxken.engines.silero import Silero
+from voxken.engines.silero.detector import Silero
+from voxken.models.cache import Cache
 from voxken.models.catalogue import CATALOGUE, Release
 from voxken.models.sources import extract
 
@@ -32,14 +34,28 @@ def test_any_chunking_gives_the_same_chances_and_streams_do_not_mix(detector, cu
     assert np.allclose(np.concatenate(chances), other.push(SPEECH), atol=1e-4)
 
 
-def test_the_one_window_graph_agrees_with_the_sequence_graph(tmp_path):
-    """The hub's file has the first form, and the makers' release has both."""
-    sequence = CATALOGUE["silero"].release
+@pytest.fixture(scope="module")
+def forms(tmp_path_factory):
+    """The hub's file takes one window a call, and the makers' release has both forms."""
+    folder, sequence = tmp_path_factory.mktemp("silero"), CATALOGUE["silero"].release
     digest = "f6f4407b41e05e277e7f5cfd9b9ae957b1dfe763c6076a934734c0b448e09b31"
-    extract(sequence, tmp_path / "a.onnx")
-    extract(
-        Release(sequence.requirement, "silero_vad/data/silero_vad.onnx", digest),
-        tmp_path / "b.onnx",
-    )
-    first, second = (Silero(tmp_path / name).stream().push(SPEECH) for name in ("a.onnx", "b.onnx"))
-    assert np.allclose(first, second, atol=1e-3)
+    extract(sequence, folder / "sequence.onnx")
+    window = Release(sequence.requirement, "silero_vad/data/silero_vad.onnx", digest)
+    extract(window, folder / "window.onnx")
+    return folder
+
+
+@pytest.mark.parametrize("form", ["sequence.onnx", "window.onnx"])
+def test_either_form_converts_and_gives_the_same_chances(forms, form, tmp_path):
+    expected = Silero(forms / "sequence.onnx").stream().push(SPEECH)
+    for detector in (Silero(forms / form), Silero.converted(forms / form, Cache(tmp_path))):
+        assert np.allclose(detector.stream().push(SPEECH), expected, atol=1e-3)
+    assert list(tmp_path.glob("*/silero.weights"))
+
+
+def test_a_release_that_converts_wrongly_runs_as_it_is(forms, tmp_path):
+    model = onnx.load(forms / "sequence.onnx")
+    next(node for node in model.graph.node if node.op_type == "Sqrt").op_type = "Abs"
+    onnx.save(model, other := tmp_path / "other.onnx")
+    converted = Silero.converted(other, Cache(tmp_path))
+    assert np.array_equal(converted.stream().push(SPEECH), Silero(other).stream().push(SPEECH))

@@ -16,13 +16,14 @@ from voxken.audio.spectrum import MelBank
 from voxken.core.audio import Span
 from voxken.core.engines import Hints
 from voxken.engines.loading import load_recognizer
-from voxken.engines.whisper import network, recognizer
+from voxken.engines.whisper import recognizer
 from voxken.engines.whisper.convert import FLOAT, convert
 from voxken.engines.whisper.loading import converted
 from voxken.engines.whisper.loops import Repeat, closing_repeat
 from voxken.engines.whisper.network import Decoding, Network
 from voxken.engines.whisper.padding import Padding
 from voxken.engines.whisper.tokens import Tokens
+from voxken.models import session
 from voxken.models.catalogue import CATALOGUE
 from voxken.models.sources import ModelSources
 
@@ -110,7 +111,7 @@ def test_a_damaged_conversion_raises_with_the_remedy(sources, tmp_path):
 
 
 def test_the_path_for_processors_without_vnni_hears_the_same(base, sources, monkeypatch):
-    monkeypatch.setattr(network, "signed_int8_saturates", lambda _: True)
+    monkeypatch.setattr(session, "signed_int8_saturates", lambda _: True)
     assert heard(load_recognizer("base", sources, 2)).text == heard(base).text
 
 

@@ -1,5 +1,7 @@
 """Mel spectra, the common root of every model's front end."""
 
+from collections.abc import Callable
+
 import kaldi_native_fbank as knf
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,6 +11,7 @@ from voxken.core.audio import Floats
 FRAME = 400  # 25 ms
 HOP = 160  # 10 ms
 
+_BLOCK = 64  # frames, whose scratch arrays stay in the cache
 _HANN = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 
 
@@ -27,20 +30,24 @@ class MelBank:
         framing.round_to_power_of_two = kaldi
         matrix = np.asarray(knf.MelBanks(options, framing).get_matrix(), np.float32)
         bands, self._taps = np.nonzero(matrix)
-        self._weights = matrix[bands, self._taps]
         self._starts = np.searchsorted(bands, np.arange(bins))
         self._fft_size = 512 if kaldi else FRAME
+        self._weights = matrix[bands, self._taps] * self._fft_size**2
 
     def __len__(self) -> int:
         return len(self._starts)
 
-    def power(self, windowed_frames: Floats) -> Floats:
+    def power(self, frames: Floats, windowed: Callable[[Floats], Floats]) -> Floats:
         """[frame, band] power."""
-        spectrum = np.fft.rfft(windowed_frames, self._fft_size)
-        power = np.square(spectrum.real) + np.square(spectrum.imag)
-        bands: Floats = np.add.reduceat(power[:, self._taps] * self._weights, self._starts, axis=1)
+        bands = np.empty((len(frames), len(self)), np.float32)
+        for start in range(0, len(frames), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            # Unscaled, NumPy would transform in float64, at a fifth of the speed.
+            spectrum = np.fft.rfft(windowed(frames[block]), self._fft_size, norm="forward")
+            weighted = np.square(np.abs(spectrum))[:, self._taps] * self._weights
+            bands[block] = np.add.reduceat(weighted, self._starts, axis=1)
         return bands
 
     def centred_power(self, samples: Floats) -> Floats:
         """As librosa frames it: Hann windows centred on each hop."""
-        return self.power(frames_of(np.pad(samples, FRAME // 2, mode="reflect")) * _HANN)
+        return self.power(frames_of(np.pad(samples, FRAME // 2, mode="reflect")), _HANN.__mul__)

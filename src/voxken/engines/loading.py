@@ -11,7 +11,7 @@ from voxken.engines.fbank import embedder as fbank
 from voxken.engines.ge2e.embedder import Ge2eEmbedder
 from voxken.engines.segmentation import Segmentation
 from voxken.engines.sensevoice import SenseVoice
-from voxken.engines.silero import Silero
+from voxken.engines.silero.detector import Silero
 from voxken.engines.whisper.loading import JOB, converted
 from voxken.engines.whisper.recognizer import Whisper
 from voxken.models.catalogue import CATALOGUE
@@ -23,21 +23,24 @@ log = logging.getLogger(__name__)
 
 
 def prepare(name: str, sources: ModelSources) -> Path:
-    """Download a model, and convert it if it is a Whisper. Damaged downloads are replaced."""
+    """Download a model, and convert it if a turn uses it. Damaged downloads are replaced."""
     if entry := CATALOGUE.get(name):
         path = sources.get(entry)
+        if name in ("campplus", "ge2e"):
+            load_embedder(name, sources)
+        elif load := {"silero": load_detector, "segmentation": load_segmenter}.get(name):
+            load(sources)
         if entry.job != JOB:
             return path
     return converted(name, sources)
 
 
-def load_detector(sources: ModelSources, threads: int = 1) -> SpeechDetector:
-    # It runs before the lanes start, when a second core is free; more would only cost to wake.
-    return Silero(sources.get(CATALOGUE["silero"]), min(threads, 2))
+def load_detector(sources: ModelSources) -> SpeechDetector:
+    return Silero.converted(sources.get(CATALOGUE["silero"]), sources.cache)
 
 
 def load_segmenter(sources: ModelSources) -> Segmenter:
-    return Segmentation(sources.get(CATALOGUE["segmentation"]))
+    return Segmentation(sources.get(CATALOGUE["segmentation"]), sources.cache)
 
 
 def load_recognizer(

@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import SAMPLE_RATE, Audio
 from voxken.core.cancel import CancelToken
+from voxken.models.cache import Cache
 from voxken.models.session import Session
 
+_CONVERTER_VERSION = 1
 _STEP = 270
 _FRAME = 991
 _VOICES_OF_CLASS = np.array(
@@ -19,8 +21,14 @@ _VOICES_OF_CLASS = np.array(
 class Segmentation:
     step = _STEP / SAMPLE_RATE
 
-    def __init__(self, path: Path) -> None:
-        self._session = Session(path)
+    def __init__(self, path: Path, cache: Cache) -> None:
+        def build(target: Path) -> None:
+            from voxken.models.quantise import save_with_int8_lstms
+
+            save_with_int8_lstms(path, target / "segmentation.onnx")
+
+        folder = cache.built(f"segmentation-{cache.digest(path)[:16]}-{_CONVERTER_VERSION}", build)
+        self._session = Session(folder / "segmentation.onnx", int8=True)
 
     def activity(self, audio: Audio, cancel: CancelToken) -> NDArray[np.bool_]:
         # Padded so that frame n is centred on the nth step, and never shorter than the network.

@@ -13,12 +13,12 @@ from onnx import helper, numpy_helper
 # A tensor's name (empty for an omitted input), a constant, or a list of int64.
 Operand = str | NDArray[Any] | list[int]
 
-_CONTRIB = "com.microsoft"
+CONTRIB = "com.microsoft"
 
 
 class Graph:
     def __init__(self) -> None:
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
         empty = helper.make_graph([], "voxken", [], [])
         self._model = helper.make_model(empty, opset_imports=opsets, ir_version=9)
         self._graph = self._model.graph
@@ -41,7 +41,7 @@ class Graph:
         """An operator with several outputs. Those outside the standard are ONNX Runtime's."""
         names = [next(self._names) for _ in range(outputs)]
         inputs = [self._named(operand) for operand in operands]
-        domain = "" if onnx.defs.has(kind) else _CONTRIB
+        domain = "" if onnx.defs.has(kind) else CONTRIB
         self._graph.node.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
         return names
 

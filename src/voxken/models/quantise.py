@@ -4,11 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto
+from onnx import TensorProto, helper, numpy_helper
 
 from voxken.core.audio import Floats
-from voxken.models.graph import Graph
+from voxken.models.graph import CONTRIB, Graph
+from voxken.models.session import INT8_PROBE
 
 Linear = Callable[[Graph, str, Floats, Floats | None], str]
 
@@ -40,11 +42,48 @@ def int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> st
     return graph.op("DynamicQuantizeMatMul", x, levels, scales, zero, "" if bias is None else bias)
 
 
-def save_int8_probe(path: Path) -> None:
+def convolution(
+    graph: Graph, x: str, weight: Floats, bias: Floats | None, linear: Linear, *,
+    stride: int = 1, dilation: int = 1,
+) -> str:  # fmt: skip
+    """Over [time, channel], as a product with shifted copies, so that it can have any precision."""
+    span = (weight.shape[2] - 1) * dilation
+    x = graph.op("Pad", x, [span // 2, 0, span // 2, 0])
+    taps = [
+        graph.op("Slice", x, [start], [start - span or 1 << 30], [0], [stride])
+        for start in range(0, span + 1, dilation)
+    ]
+    flat = weight.transpose(0, 2, 1).reshape(len(weight), -1)
+    return linear(graph, graph.op("Concat", *taps, axis=1), flat, bias)
+
+
+def save_with_int8_lstms(source: Path, target: Path) -> None:
+    """Any export, with the probe beside it."""
+    model = onnx.load(source)
+    constants = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type != "LSTM" or not constants.keys() >= set(node.input[1:3]):
+            continue
+        node.op_type, node.domain = "DynamicQuantizeLSTM", CONTRIB
+        node.input.extend([""] * (8 - len(node.input)))
+        for name in node.input[1:3]:
+            directions = map(int8_columns, numpy_helper.to_array(constants[name]))
+            levels, scales = map(np.stack, zip(*directions, strict=True))
+            constants[name].CopyFrom(numpy_helper.from_array(levels, name))
+            for part, values in (("scales", scales), ("zeros", np.zeros(scales.shape, np.int8))):
+                model.graph.initializer.append(numpy_helper.from_array(values, f"{name}_{part}"))
+                node.input.append(f"{name}_{part}")
+    model.graph.ClearField("value_info")
+    model.opset_import.append(helper.make_opsetid(CONTRIB, 1))
+    onnx.save(model, target)
+    save_int8_probe(target.parent)
+
+
+def save_int8_probe(folder: Path) -> None:
     """A graph that averages ones, with every int8 operand at its largest."""
     graph, mean = Graph(), np.full((64, 64), 1 / 64, np.float32)
     graph.output(int8_linear(graph, graph.input("ones", mean.shape), mean, None))
-    graph.save(path)
+    graph.save(folder / INT8_PROBE)
 
 
 def blockwise_linear(bits: int) -> Linear:

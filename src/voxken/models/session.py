@@ -1,7 +1,7 @@
 """One loaded ONNX graph."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,9 @@ from voxken.core.errors import ModelError, first_line
 # Adds to a session's options, and names the providers to ask for, if the options do not.
 Provider = Callable[[Any], list[Any] | None]
 
-_FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise print one too
+FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise print one too
+INT8_PROBE = "probe.onnx"
+
 _POOL_LOCK = threading.Lock()
 _CUDA = "CUDAExecutionProvider"
 
@@ -40,22 +42,22 @@ class Session:
         threads: int = 1,
         provider: Provider = on_cpu,
         *,
-        unsigned_int8: bool = False,
-        shared: bool = False,
+        int8: bool = False,
     ) -> None:
-        """`shared` graphs take turns with one pool of working memory, not one each."""
+        """An `int8` graph has the probe beside it."""
+        self.is_unsigned = int8 and signed_int8_saturates(path.with_name(INT8_PROBE))
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
-        options.log_severity_level = _FATAL_ONLY
+        options.log_severity_level = FATAL_ONLY
         options.enable_mem_pattern = False  # it keeps a plan for every input length ever seen
-        # A worker that spins on after its run would take a core from the other lane.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_int8)))
-        if shared:
-            with _POOL_LOCK:
-                _make_shared_pool()
-            options.add_session_config_entry("session.use_env_allocators", "1")
-            options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+        # Long enough to stay awake from token to token; more would take the other lane's core.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "700")
+        options.add_session_config_entry("session.x64quantprecision", str(int(self.is_unsigned)))
+        # Graphs take turns with one pool of working memory, and keep their weights out of it.
+        with _POOL_LOCK:
+            _make_shared_pool()
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._name, providers = path.name, provider(options)
         try:
             self._session = ort.InferenceSession(path, options, providers, enable_fallback=False)
@@ -73,7 +75,7 @@ class Session:
 
     def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[NDArray[Any]]:
         options = ort.RunOptions()  # one per run, because `terminate` never clears
-        options.log_severity_level = _FATAL_ONLY
+        options.log_severity_level = FATAL_ONLY
         with cancel.calling(lambda: setattr(options, "terminate", True)):
             try:
                 outputs: list[NDArray[Any]] = self._session.run(None, feeds, options)
@@ -90,14 +92,7 @@ def _make_shared_pool() -> None:
     ort.create_and_register_allocator(kind, ort.OrtArenaCfg({}))
 
 
-def simplify(path: Path, target: Path, *, skipping: Sequence[str] = ()) -> None:
-    """Fold constants and merge nodes once, in ways that suit every provider."""
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath, options.log_severity_level = str(target), _FATAL_ONLY
-    ort.InferenceSession(path, options, on_cpu(options), disabled_optimizers=list(skipping))
-
-
+@cache
 def signed_int8_saturates(probe: Path) -> bool:
     """Whether this processor clips sums of int8 products, as x86 without VNNI does.
 

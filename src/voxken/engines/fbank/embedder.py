@@ -1,8 +1,9 @@
 """Any 3D-Speaker or WeSpeaker ONNX file as an embedder."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -12,18 +13,16 @@ from voxken.core.cancel import CancelToken
 from voxken.core.engines import Space, Voiceprint
 from voxken.core.errors import ModelError
 from voxken.engines.fbank import campplus
-from voxken.engines.fbank.features import BINS, Filterbank
+from voxken.engines.fbank.features import BINS, Filterbank, Network
 from voxken.engines.fbank.windows import QUANTISED_MARK, WindowedNetwork
 from voxken.models.cache import Cache
 from voxken.models.session import Provider, Session, on_cpu
 
-VERSION = 1  # of the front end and the split; part of the space's id
+VERSION = 1  # of the front end; part of the space's id
 
+_CONVERTER_VERSION = 1
+_SAME = 0.995  # a cosine
 _FEWEST_SAMPLES = FRAME + 39 * HOP
-
-
-class Network(Protocol):
-    def voiceprint(self, features: Floats, cancel: CancelToken) -> Voiceprint: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,25 +55,43 @@ class WholeNetwork:
 
 
 def load(path: Path, name: str, cache: Cache, provider: Provider = on_cpu) -> FbankEmbedder:
-    identity, place = (
-        f"{cache.digest(path)[:16]}-fbank{VERSION}",
-        "cpu" if provider is on_cpu else "cuda",
+    digest, place = cache.digest(path)[:16], "cpu" if provider is on_cpu else "cuda"
+    # CAM++'s int8 layers move a score by about 0.005, so what was stored for float32 holds.
+    space = partial(Space, f"{digest}-fbank{VERSION}-{place}-f32", name, place)
+    halves = cache.built(
+        f"campplus-{digest}-{place}-{_CONVERTER_VERSION}",
+        partial(_convert_if_campplus, path, int8=provider is on_cpu),
     )
-    halves = cache.built(f"halves-{identity}", lambda target: campplus.split(path, target))
-    is_split = any(halves.iterdir())
-    loaded = campplus.SplitCampplus(halves, provider) if is_split else WholeNetwork(path, provider)
-    ((input_name, (_, frames, _)),) = loaded.inputs.items()
-    network: Network = loaded
-    if isinstance(loaded, WholeNetwork) and isinstance(frames, int):
-        network, family = WindowedNetwork(loaded.run, frames), loaded.metadata.get(QUANTISED_MARK)
-        family = quantised_family(family)
-    else:
-        is_campplus = is_split or campplus.is_campplus(
-            loaded.voiceprint(campplus.probe(), CancelToken()).embedding
-        )
-        family = "campplus" if is_campplus else None
-    space = Space(f"{identity}-{place}-f32", name, place, family)
-    return FbankEmbedder(space, Filterbank(input_name, loaded.metadata), network)
+    if any(halves.iterdir()):
+        network = campplus.SplitCampplus(halves, provider)
+        return FbankEmbedder(space("campplus"), Filterbank("x", {}), network)
+    whole = WholeNetwork(path, provider)
+    ((input_name, (_, frames, _)),) = whole.inputs.items()
+    filterbank = Filterbank(input_name, whole.metadata)
+    if isinstance(frames, int):
+        family = quantised_family(whole.metadata.get(QUANTISED_MARK))
+        return FbankEmbedder(space(family), filterbank, WindowedNetwork(whole.run, frames))
+    family = "campplus" if campplus.is_campplus(whole) else None
+    return FbankEmbedder(space(family), filterbank, whole)
+
+
+def _convert_if_campplus(source: Path, target: Path, *, int8: bool) -> None:
+    """Leaves `target` empty unless the converted graphs give the same answer as `source`."""
+    from voxken.audio import decode, samples
+    from voxken.engines.fbank.campplus_graph import convert
+
+    whole = WholeNetwork(source)
+    speech = decode.load(samples.SHORT_SENTENCE, None, 30)
+    with suppress(Exception):  # any other network runs whole
+        if campplus.is_campplus(whole):
+            convert(source, target, int8=int8)
+            given = features_of(speech, Filterbank(next(iter(whole.inputs)), whole.metadata))
+            expected = whole.voiceprint(given, CancelToken()).embedding
+            own, features = campplus.SplitCampplus(target), features_of(speech, Filterbank("x", {}))
+            if own.voiceprint(features, CancelToken()).embedding @ expected > _SAME:
+                return
+    for path in target.iterdir():
+        path.unlink()
 
 
 def quantised_family(source: str | None) -> str | None:

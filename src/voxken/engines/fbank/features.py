@@ -1,13 +1,20 @@
 """Kaldi's 80-bin filterbank, as each family of models was trained on it."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
 from voxken.audio.spectrum import FRAME, MelBank, frames_of
 from voxken.core.audio import Floats
+from voxken.core.cancel import CancelToken
+from voxken.core.engines import Voiceprint
 
 BINS = 80
+
+
+class Network(Protocol):
+    def voiceprint(self, features: Floats, cancel: CancelToken) -> Voiceprint: ...
 
 
 class Filterbank:
@@ -21,8 +28,10 @@ class Filterbank:
         self._bank = MelBank(BINS, kaldi=True)
 
     def __call__(self, samples: Floats) -> Floats:
-        frames = frames_of(samples * self._scale)
+        power = self._bank.power(frames_of(samples * self._scale), self._windowed)
+        return np.log(np.maximum(power, np.finfo(np.float32).eps))
+
+    def _windowed(self, frames: Floats) -> Floats:
         frames = frames - frames.mean(axis=1, keepdims=True)
         emphasised = frames - np.float32(0.97) * np.concatenate([frames[:, :1], frames[:, :-1]], 1)
-        power = self._bank.power(emphasised * self._window)
-        return np.log(np.maximum(power, np.finfo(np.float32).eps))
+        return np.asarray(emphasised * self._window)

@@ -3,12 +3,14 @@
 import io
 import pickle
 from collections import OrderedDict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from voxken.core.audio import Floats
+from voxken.models.exported import lstm_weights
 from voxken.models.graph import Graph
 from voxken.models.quantise import float_linear
 
@@ -47,14 +49,13 @@ def read_weights(checkpoint: bytes) -> dict[str, Floats]:
 def convert(checkpoint: bytes, target: Path) -> None:
     weights, graph = read_weights(checkpoint), Graph()
 
-    def gates(name: str) -> Floats:  # PyTorch orders them i, f, g, o and ONNX i, o, f, g
-        return np.concatenate([np.split(weights[f"lstm.{name}"], 4)[n] for n in (0, 3, 1, 2)])[None]
+    def of_layer(layer: int, name: str) -> Floats:
+        return weights[f"lstm.{name}_l{layer}"]
 
     x = graph.input("mel", ["frames", "windows", 40])
     for layer in range(3):
-        bias = np.concatenate([gates(f"bias_ih_l{layer}"), gates(f"bias_hh_l{layer}")], axis=1)
-        matrices = gates(f"weight_ih_l{layer}"), gates(f"weight_hh_l{layer}")
-        sequence, last = graph.ops(2, "LSTM", x, *matrices, bias, hidden_size=256)
+        matrices = lstm_weights(partial(of_layer, layer))
+        sequence, last = graph.ops(2, "LSTM", x, *matrices, hidden_size=256)
         x = graph.op("Squeeze", sequence, [1])
     x = float_linear(graph, last, weights["linear.weight"], weights["linear.bias"])
     graph.output(graph.op("Relu", x))

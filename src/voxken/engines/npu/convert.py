@@ -74,7 +74,7 @@ class _Conversion:
     def __init__(self, source: Path, folder: Path, recipe: Recipe) -> None:
         self._source, self._folder, self._recipe = source, folder, recipe
         self._original = WholeNetwork(source)
-        if not campplus.is_campplus(unit(self._original.run(campplus.probe(), CancelToken()))):
+        if not campplus.is_campplus(self._original):
             raise InvalidInput(f"{source} is not CAM++, the one speaker model that is converted")
         self._seconds: dict[str, float] = {}
 
@@ -126,7 +126,7 @@ class _Conversion:
     def _rewrite(self, windows: Sequence[Floats], expected: Floats) -> dict[str, Any]:
         model, path, done = onnx.load(self._source), self._folder / "float.onnx", {}
         for rewrite in REWRITES:
-            count = rewrite(model, self._folder)
+            count = rewrite(model)
             onnx.save(model, path)
             least = float((_embeddings(WholeNetwork(path), windows) * expected).sum(axis=1).min())
             if not least >= _SAME:

@@ -1,7 +1,5 @@
 """Changes to a float graph that the HTP needs, none of which changes its answer."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -9,22 +7,20 @@ from onnxruntime.tools.onnx_model_utils import make_input_shape_fixed
 
 from voxken.engines.fbank.features import BINS
 from voxken.engines.fbank.windows import FRAMES
-from voxken.models.session import simplify
+from voxken.models.exported import simplified
 
 
-def fix_shapes(model: onnx.ModelProto, scratch: Path) -> int:
+def fix_shapes(model: onnx.ModelProto) -> int:
     """One length for good, with the arithmetic on shapes folded away."""
     make_input_shape_fixed(model.graph, model.graph.input[0].name, [1, FRAMES, BINS])
-    count, given, fixed = len(model.graph.node), scratch / "given.onnx", scratch / "fixed.onnx"
-    onnx.save(model, given)
-    simplify(given, fixed, skipping=["ConvBNFusion", "MatMul_BatchNormalization_Fusion"])
-    model.CopyFrom(onnx.load(fixed))
+    count = len(model.graph.node)
+    model.CopyFrom(simplified(model, skipping=["ConvBNFusion", "MatMul_BatchNormalization_Fusion"]))
     model.graph.output[0].type.tensor_type.ClearField("shape")
     model.CopyFrom(onnx.shape_inference.infer_shapes(model))
     return count - len(model.graph.node)
 
 
-def replace_batch_norms(model: onnx.ModelProto, scratch: Path) -> int:
+def replace_batch_norms(model: onnx.ModelProto) -> int:
     graph, nodes, count = model.graph, [], 0
     weights = {tensor.name: tensor for tensor in graph.initializer}
     ranks = {info.name: len(info.type.tensor_type.shape.dim) for info in graph.value_info}
@@ -47,7 +43,7 @@ def replace_batch_norms(model: onnx.ModelProto, scratch: Path) -> int:
     return count
 
 
-def add_zero_biases(model: onnx.ModelProto, scratch: Path) -> int:
+def add_zero_biases(model: onnx.ModelProto) -> int:
     graph = model.graph
     sizes = {tensor.name: tensor.dims for tensor in graph.initializer}
     bare = [node for node in graph.node if node.op_type == "Conv" and len(node.input) == 2]

@@ -50,7 +50,7 @@ def convert(source: Path, target: Path, precision: Precision = INT8) -> None:
     EncoderGraph(checkpoint, spec, precision.encoder).build(survey).save(target / "encoder.onnx")
     decoder = DecoderGraph(checkpoint, spec, precision.decoder)
     decoder.build(precision.shortlist).save(target / "decoder.onnx")
-    save_int8_probe(target / "probe.onnx")
+    save_int8_probe(target)
     np.save(target / "sinks.npy", sink_groups)
     # Whisper was trained in float16, so this loses nothing.
     np.save(target / "tokens.npy", checkpoint["decoder.embed_tokens.weight"].astype(np.float16))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from voxken.core.audio import Floats
 from voxken.engines.whisper.layers import Layers
 from voxken.models.graph import Graph
-from voxken.models.quantise import Linear, float_linear
+from voxken.models.quantise import convolution, float_linear
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +39,9 @@ class EncoderGraph(Layers):
         positions = graph.input("positions", ["live"], np.int64)
         log_weights = graph.input("log_weights", ["kept"])
 
-        x = self.convolve(x, "encoder.conv1", 1, float_linear)
-        x = self.convolve(x, "encoder.conv2", 2, self._linear)
+        for stride, linear in ((1, float_linear), (2, self._linear)):
+            weights = self.weights.linear(f"encoder.conv{stride}")
+            x = op("Gelu", convolution(graph, x, *weights, linear, stride=stride))
         table = self.weights["encoder.embed_positions.weight"]
         x = op("Add", op("Gather", x, rows), op("Gather", table, positions))
         norms = []
@@ -57,17 +58,6 @@ class EncoderGraph(Layers):
         for tensor in map(self.by_head, heard) if survey else surveyed:
             graph.output(tensor)
         return graph
-
-    def convolve(self, x: str, name: str, stride: int, linear: Linear) -> str:
-        """A width-3 convolution as a product over three shifted copies, so that it can be int8."""
-        weight, bias = self.weights.linear(name)
-        x = self.op("Pad", x, [1, 0, 1, 0])
-        taps = [
-            self.op("Slice", x, [start], [end], [0], [stride])
-            for start, end in ((0, -2), (1, -1), (2, 1 << 30))
-        ]
-        flat = weight.transpose(0, 2, 1).reshape(len(weight), -1)
-        return self.op("Gelu", linear(self.graph, self.op("Concat", *taps, axis=1), flat, bias))
 
     def with_sinks(self, x: str) -> str:
         self._keys_and_values.append(x)

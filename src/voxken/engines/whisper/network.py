@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from voxken.audio.spectrum import MelBank
 from voxken.core.audio import Audio, Floats
 from voxken.core.cancel import CancelToken
 from voxken.engines.whisper.padding import Padding
 from voxken.engines.whisper.spec import Spec
-from voxken.models.session import Provider, Session, on_cpu, signed_int8_saturates
+from voxken.engines.whisper.table import TokenTable
+from voxken.models.session import Provider, Session, on_cpu
 
 _SHORTLIST_MARGIN = 5.0  # in logits: several times the error of four-bit weights
 _SHORTLIST_LIMIT = 64
@@ -28,25 +29,18 @@ class Network:
         # The speaker lane runs beside the encoder. A pooled encoder is short, and loses more by
         # sharing that core than it gains; a full-window one would leave it idle.
         encoder_threads = max(1, threads - 1) if self.can_pool else threads
-        unsigned = signed_int8_saturates(folder / "probe.onnx")
-        self.encoder = Session(
-            folder / "encoder.onnx", encoder_threads, provider, unsigned_int8=unsigned
-        )
+        self.encoder = Session(folder / "encoder.onnx", encoder_threads, provider, int8=True)
         self.decoder = Session(folder / "decoder.onnx", threads, provider)
         window = "pooled padding" if self.can_pool else "full window"
-        kind = "unsigned int8, since signed saturates here" if unsigned else "int8"
+        kind = "unsigned int8, since signed saturates here" if self.encoder.is_unsigned else "int8"
         place = f"{kind}, on cpu; threads: encoder {encoder_threads}, decoder {threads}"
         self.summary = f"{window}, {place if provider is on_cpu else 'float16, on cuda'}"
         self.positions: Floats = np.load(folder / "positions.npy")
-        # Mapped, so that only the rows in use take memory.
-        self._table = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))
+        self.table = TokenTable(folder / "tokens.npy")
 
-    def embeddings(self, tokens: ArrayLike) -> Floats:
-        return np.asarray(self._table[np.asarray(tokens)], np.float32)
-
-    def logits(self, state: Floats, tokens: ArrayLike) -> Floats:
+    def logits(self, state: Floats, tokens: list[int]) -> Floats:
         """The exact logits of a few tokens."""
-        return np.asarray(np.einsum("td,d->t", self.embeddings(tokens), state), np.float32)
+        return np.asarray(np.einsum("td,d->t", self.table.rows(tokens), state), np.float32)
 
 
 class Decoding:
@@ -71,7 +65,7 @@ class Decoding:
     def feed(self, tokens: list[int]) -> None:
         network, total = self._network, self.length + len(tokens)
         feeds = self._feeds
-        feeds["embedded"] = network.embeddings(tokens) + network.positions[self.length : total]
+        feeds["embedded"] = network.table.rows(tokens) + network.positions[self.length : total]
         is_future = np.arange(total) > np.arange(self.length, total)[:, None]
         feeds["mask"] = is_future * np.float32(-1e9)
         self.states, rough, alignment, *past = network.decoder.run(feeds, self._cancel)
@@ -97,7 +91,7 @@ class Decoding:
             shortlist = shortlist[np.argsort(-rough[shortlist])]
             rest = np.exp(rough[shortlist[_SHORTLIST_LIMIT:]] - rough[shortlist[0]]).sum()
             shortlist = shortlist[:_SHORTLIST_LIMIT]
-        exact = self._network.logits(self.states[-1], shortlist)
+        exact = self._network.logits(self.states[-1], shortlist.tolist())
         exact -= exact.max()
         exact -= np.log(np.exp(exact).sum() + rest)
         return [(int(shortlist[n]), float(exact[n])) for n in np.argsort(-exact)[:count]]

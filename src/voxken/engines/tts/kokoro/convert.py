@@ -41,7 +41,7 @@ def convert(source: Path, target: Path) -> None:
         graphs[f"block{number}"] = _block(weights, number)
     for name, graph in graphs.items():
         graph.save(target / f"{name}.onnx")
-    save_int8_probe(target / "probe.onnx")
+    save_int8_probe(target)
 
 
 def _decoder(weights: Weights) -> Graph:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
-from voxken.models.session import Provider, Session, on_cpu, signed_int8_saturates
+from voxken.models.session import Provider, Session, on_cpu
 
 RATE = 24_000
 
@@ -48,26 +48,25 @@ class WholeKokoro:
 
     def audio(self, ids: list[int], style: Floats, speed: float, cancel: CancelToken) -> Floats:
         session = self._session
-        pace = np.array([speed if session.takes_floats("speed") else max(1, round(speed))])
+        is_whole = not session.takes_floats("speed")
         feeds = {
             "input_ids" if "input_ids" in session.inputs else "tokens": np.array([ids]),
             "style": style,
-            "speed": pace.astype(np.float32 if session.takes_floats("speed") else np.int32),
+            "speed": np.array([max(1, round(speed))], "i4")
+            if is_whole
+            else np.array([speed], "f4"),
         }
         return session.run(feeds, cancel)[0].ravel()
 
 
 class SplitKokoro:
     def __init__(self, folder: Path, threads: int) -> None:
-        unsigned = signed_int8_saturates(folder / "probe.onnx")
         names = ["decoder", "source", "spectrum", "last", "up0", "up1", "noise0", "noise1"]
         names += [f"block{number}" for number in range(6)]
         # Half of the work is in operators that use one thread, so whole branches share the cores.
         self._workers = ThreadPoolExecutor(min(threads, _BRANCHES + 1), "voxken-kokoro")
-        load = partial(
-            Session, threads=max(1, threads // _BRANCHES), unsigned_int8=unsigned, shared=True
-        )
-        prosody = self._workers.submit(Session, folder / "prosody.onnx", threads, shared=True)
+        load = partial(Session, threads=max(1, threads // _BRANCHES), int8=True)
+        prosody = self._workers.submit(Session, folder / "prosody.onnx", threads)
         self._sessions = {n: load(folder / f"{n}.onnx") for n in names}
         self._prosody = prosody.result()
 

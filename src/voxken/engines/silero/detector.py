@@ -1,6 +1,7 @@
-"""Silero voice activity detection."""
+"""The chance of speech in every 32 ms."""
 
-from functools import cache
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from voxken.core.audio import SAMPLE_RATE, Audio, Floats
 from voxken.core.cancel import CancelToken
+from voxken.models.cache import Cache
 from voxken.models.session import Session
 
+_CONVERTER_VERSION = 1
 _WINDOW = 512
 _CONTEXT = 64
 _RATE = np.array(SAMPLE_RATE, np.int64)
@@ -18,18 +21,34 @@ _RATE = np.array(SAMPLE_RATE, np.int64)
 class Silero:
     step = _WINDOW / SAMPLE_RATE
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
-        self._session = Session(path, threads)
-        # A stream's few frames are not worth waking a second thread for.
-        self._for_streams = cache(lambda: Session(path))
+    def __init__(self, path: Path) -> None:
+        self._session = Session(path)
+
+    @classmethod
+    def converted(cls, source: Path, cache: Cache) -> "Silero":
+        """Three times as fast. A release that the converter does not know runs as it is."""
+
+        def build(target: Path) -> None:
+            from voxken.audio import decode, samples
+            from voxken.engines.silero.convert import convert
+
+            speech = decode.load(samples.SHORT_SENTENCE, None, 30)
+            expected = cls(source).probabilities(speech)
+            path = target / "silero.onnx"
+            with suppress(Exception):
+                convert(source, path)
+                if np.allclose(cls(path).probabilities(speech), expected, atol=1e-3):
+                    return
+            shutil.copyfile(source, path)
+
+        name = f"silero-{cache.digest(source)[:16]}-{_CONVERTER_VERSION}"
+        return cls(cache.built(name, build) / "silero.onnx")
 
     def stream(self) -> "SileroStream":
-        return SileroStream(self._for_streams())
+        return SileroStream(self._session)
 
     def probabilities(self, audio: Audio) -> Floats:
-        return SileroStream(self._session).push(
-            np.pad(audio.samples, (0, -len(audio.samples) % _WINDOW))
-        )
+        return self.stream().push(np.pad(audio.samples, (0, -len(audio.samples) % _WINDOW)))
 
 
 class SileroStream:
