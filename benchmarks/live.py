@@ -139,9 +139,8 @@ def replying(voice):
     whisper, kokoro, rows = FasterWhisper("base"), kokoro_onnx(), []
     for clip, reply in zip(spread(SHORT["English"], len(REPLIES)), REPLIES, strict=True):
         seen = stamped(voice, audio_of(clip), ReplyAudio, reply=lambda _: reply, language="en")  # noqa: B023
-        start = (
-            time.perf_counter()
-        )  # the peer's Silero and pause are taken to cost the same as ours
+        # The peer's Silero and pause are taken to cost the same as ours.
+        start = time.perf_counter()
         whisper(audio_of(clip).samples, "en")
         next(chunks := peer_chunks(kokoro, reply, "af_heart"))
         rows.append((time.perf_counter() - start, seen[ReplyAudio][0] - endpoint_of(seen)))

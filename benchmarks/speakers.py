@@ -11,7 +11,7 @@ from corpus import FOLDERS, audio_of, clips, print_row
 import voxken.identity
 from voxken import CancelToken, Voxken
 from voxken.evaluation.calibrate import cut_trials, fit
-from voxken.evaluation.households import Decisions, random_households, similar_households
+from voxken.evaluation.households import Decisions, random_households
 from voxken.evaluation.rates import equal_error_threshold
 from voxken.evaluation.trials import Condition, members_of, run_trial
 from voxken.identity.thresholds import HOUSEHOLD
@@ -39,6 +39,14 @@ def gather(voice, language):
         "3 s, room and noise": under(Condition(3, rooms, noises, 15), spoken),
     }
     return members_of(voice, everything), cuts, conditions
+
+
+def similar_households(members, size):
+    """Each person with the voices most like their own."""
+    return [
+        sorted(members, key=lambda other: -float(other.reference @ member.reference))[:size]
+        for member in members
+    ]
 
 
 def cross_validate(members, cuts, conditions, households, roster):

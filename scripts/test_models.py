@@ -97,9 +97,8 @@ def fill_peer_models(folder):
         shutil.move(scratch / target.name, target)
     if not (target := folder / "openvino-base").exists():
         programs = torch_bin("optimum-intel", "nncf", "openvino", "openvino-tokenizers")
-        run(
-            programs / "pip", "uninstall", "-y", "torchvision"
-        )  # unused, and built for another torch
+        # It is unused, and built for another torch.
+        run(programs / "pip", "uninstall", "-y", "torchvision")
         run(
             programs / "optimum-cli",
             *("export", "openvino", "--model", entry.repository, "--weight-format", "int8"),

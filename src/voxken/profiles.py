@@ -67,9 +67,7 @@ class Profiles:
         """Read one person's folder: an export, or just recordings."""
         from voxken.pipeline.transfer import import_profile
 
-        options, wiring = (
-            EnrollmentOptions(replace, different_person=different_person),
-            self._wiring(),
-        )
+        options = EnrollmentOptions(replace, different_person=different_person)
+        wiring = self._wiring()
         with wiring.lanes.job(None) as cancel:
             return import_profile(wiring.desk(), Path(folder), options, cancel)

@@ -1,6 +1,6 @@
 """What a caller gets back: a turn, or the segments of a recording."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -94,8 +94,7 @@ class Turn:
     @property
     def every_word(self) -> str:
         """`text` holds only the named speaker's words. This holds everyone's."""
-        words = tuple(word for segment in self.segments for word in segment.words)
-        return Transcript(words).text or self.text
+        return text_of(self.segments) or self.text
 
     @property
     def stt_failure(self) -> LaneError | None:
@@ -125,6 +124,10 @@ class Transcription:
     def to_dict(self) -> dict[str, Any]:
         segments = [segment.to_dict() for segment in self.segments]
         return {"duration": round(self.duration, 3), "segments": segments}
+
+
+def text_of(segments: Iterable[Segment]) -> str:
+    return Transcript(tuple(word for segment in segments for word in segment.words)).text
 
 
 def _times(span: Span) -> dict[str, float]:

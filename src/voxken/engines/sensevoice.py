@@ -1,6 +1,7 @@
 """SenseVoice-small, through sherpa-onnx."""
 
 from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from voxken.core.audio import SAMPLE_RATE, Audio, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
 from voxken.core.errors import InvalidInput, ModelError, first_line
+from voxken.engines.fbank.features import BINS
+from voxken.engines.words import joined_words
 from voxken.models.cache import Cache, short_key
 from voxken.models.session import Session
 
@@ -18,7 +21,7 @@ _IDS = (
     *("vocab_size", "lfr_window_size", "lfr_window_shift", "normalize_samples"),
     *("with_itn", "without_itn", *(f"lang_{code}" for code in ("auto", *_LANGUAGES))),
 )
-_BINS, _TAGS = 80, 4
+_TAGS = 4
 _FEWEST_SAMPLES = SAMPLE_RATE // 4
 _MOST_COPIES = 3
 _TOKEN_SECONDS = 0.24
@@ -78,20 +81,13 @@ class SenseVoice:
 
 
 def _words(result: Any, language: str, seconds: float) -> tuple[Word, ...]:
-    words: list[Word] = []
-    is_spaced, starts = (
-        language in ("en", "ko"),
-        [min(start, seconds) for start in result.timestamps],
-    )
-    for piece, start, following in zip(result.tokens, starts, [*starts[1:], seconds], strict=True):
-        text, end = piece.replace("▁", " "), min(following, start + _TOKEN_SECONDS)
-        begins_word = text.startswith(" ") or (not is_spaced and text[:1].isalnum())
-        if not words or (begins_word and words[-1].text.strip()):
-            words.append(Word(" " * (is_spaced and not begins_word) + text, Span(start, end)))
-        else:
-            last = words.pop()
-            words.append(Word(last.text + text, Span(last.span.start, end)))
-    return tuple(words)
+    starts = pairwise([*(min(start, seconds) for start in result.timestamps), seconds])
+    pieces = [
+        Word(token.replace("▁", " "), Span(start, min(following, start + _TOKEN_SECONDS)))
+        for token, (start, following) in zip(result.tokens, starts, strict=True)
+        if token
+    ]
+    return tuple(word for word, _ in joined_words(pieces, language))
 
 
 def _validate(model: Path, tokens: Path) -> None:
@@ -99,7 +95,7 @@ def _validate(model: Path, tokens: Path) -> None:
     session = Session(model)
     try:
         ids = {key: int(session.metadata[key]) for key in _IDS}
-        width, size = _BINS * ids["lfr_window_size"], ids["vocab_size"]
+        width, size = BINS * ids["lfr_window_size"], ids["vocab_size"]
         for key in ("neg_mean", "inv_stddev"):
             if len(np.array(session.metadata[key].split(","), np.float32)) != width:
                 raise ValueError(f"{key} does not have {width} values")

@@ -31,14 +31,6 @@ def random_households(members: Sequence[Member], size: int) -> list[Sequence[Mem
     return households
 
 
-def similar_households(members: Sequence[Member], size: int) -> list[Sequence[Member]]:
-    """Each person with the voices most like their own."""
-    return [
-        sorted(members, key=lambda other: -float(other.reference @ member.reference))[:size]
-        for member in members
-    ]
-
-
 @dataclass(slots=True)
 class Decisions:
     """For each trial, how often it was tried as an owner or a stranger, and how that went."""

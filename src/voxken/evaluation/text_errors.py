@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from functools import cache
 
 import jiwer
-from unicode_rbnf import RbnfEngine
+
+from voxken.speech.text.numbers import spelled
 
 _BY_CHARACTER = frozenset({"ja", "km", "ko", "lo", "my", "th", "yue", "zh"})
 _TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "st": "saint"}
@@ -30,14 +30,9 @@ def units(text: str, language: str) -> list[str]:
         .replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     )
     if language == "en":
-        text = re.sub(r"\b\d{1,9}\b", lambda n: _english().format_number(int(n[0])).text, text)
+        text = re.sub(r"\b\d{1,9}\b", lambda n: spelled(n[0], "en", "cardinal"), text)
     kept = (c if unicodedata.category(c)[0] in "LMN" or c == "'" else " " for c in text)
     words = [word for word in (word.strip("'") for word in "".join(kept).split()) if word]
     if language in _BY_CHARACTER:
         return list("".join(words))
     return [_TITLES.get(word, word) for word in words] if language == "en" else words
-
-
-@cache
-def _english() -> RbnfEngine:
-    return RbnfEngine.for_language("en")

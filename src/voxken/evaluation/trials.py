@@ -96,6 +96,7 @@ def run_trial(voice: Voxken, clip: Clip, condition: Condition) -> Trial | None:
         raise ModelError(f"{clip.path}: {turn.errors[0].message}")
     if turn.fallbacks:  # scores from two spaces must not be mixed
         raise ModelError(turn.fallbacks[0])
-    text = " ".join(segment.text for segment in turn.segments) or turn.text
     language = clip.language or turn.language or ""
-    return Trial(clip, audio.seconds, text, language, judged.clear_language, judged.voice)
+    return Trial(
+        clip, audio.seconds, turn.every_word, language, judged.clear_language, judged.voice
+    )

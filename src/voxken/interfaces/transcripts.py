@@ -7,8 +7,7 @@ from dataclasses import replace
 from html import escape
 from itertools import groupby
 
-from voxken.core.engines import Transcript
-from voxken.core.turn import Segment, Transcription
+from voxken.core.turn import Segment, Transcription, text_of
 
 _CUE_CHARACTERS, _CUE_SECONDS = 84, 7.0
 
@@ -17,8 +16,7 @@ def as_text(result: Transcription, _name: str) -> str:
     lines = []
     for speaker, group in groupby(result.segments, lambda segment: segment.speaker):
         segments = list(group)
-        text = Transcript(tuple(word for segment in segments for word in segment.words)).text
-        lines.append(f"[{_clock(segments[0].start)[:-4]}] {speaker}: {text}\n")
+        lines.append(f"[{_clock(segments[0].start)[:-4]}] {speaker}: {text_of(segments)}\n")
     return "".join(lines)
 
 

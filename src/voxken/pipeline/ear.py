@@ -1,6 +1,6 @@
 """Following a live stream frame by frame: turns opening and closing, and people cutting in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class _Open:
     number: int
     looked_at: float
     sketched_at: float
+    floor: Floor
     may_be_echo: bool = False
-    floor: Floor = field(default_factory=Floor)
 
 
 class Ear:
@@ -137,10 +137,9 @@ class Ear:
 
             def measure() -> tuple[Roster, Voice | None]:
                 roster = side.gallery.roster(cancel)
-                is_needed = is_replying or roster.profiles
-                return roster, side.diarizer.as_one_voice(
-                    audio, recent, cancel
-                ) if is_needed else None
+                if not (is_replying or roster.profiles):
+                    return roster, None
+                return roster, side.diarizer.as_one_voice(audio, recent, cancel)
 
             measured = self._runner.lanes.speaker.attempt(measure).result().value
             roster, voice = measured or (side.gallery.empty, None)
@@ -168,7 +167,7 @@ class Ear:
 
     def _open(self, floor: Floor) -> None:
         self._count, now = self._count + 1, self._points.now
-        self._turn = _Open(self._count, now, now, floor=floor)
+        self._turn = _Open(self._count, now, now, floor)
         self._events.put(SpeechStarted(self._count, self._points.start))
 
     def _close(self, turn: _Open, end: float) -> None:

@@ -51,12 +51,10 @@ class Examiner:
 
     def is_one_voice(self, audio: Audio, cancel: CancelToken) -> bool:
         speech = without_silence(find_speech(audio, self.inspector.detector))
-        return speech.is_present and (
-            len(
-                self.lanes.speaker.call(lambda: self.inspector.diarizer.voices(speech, cancel)).each
-            )
-            == 1
-        )
+        if not speech.is_present:
+            return False
+        voices = self.lanes.speaker.call(lambda: self.inspector.diarizer.voices(speech, cancel))
+        return len(voices.each) == 1
 
     def hear(self, audio: Audio, language: str, cancel: CancelToken) -> str:
         """The recogniser is not told what to expect, or it would hear it."""

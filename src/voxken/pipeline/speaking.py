@@ -107,9 +107,8 @@ class Speaking:
             for index, samples in enumerate(joiner.phrase(paced, route, text)):
                 assert joiner.sample_rate
                 label = route.engine, phrase.language, "" if index else text
-                outlet.note(
-                    getattr(engine, "fallback", None)
-                )  # only an engine with a GPU form has it
+                # Only an engine with a GPU form has one.
+                outlet.note(getattr(engine, "fallback", None))
                 outlet.put(SpeechChunk(samples, joiner.sample_rate, *label))
 
         self._on_lane(route.engine, work, outlet.cancel)

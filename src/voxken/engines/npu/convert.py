@@ -80,10 +80,8 @@ class _Conversion:
 
     def run(self, fitting: Sequence[Audio], checking: Sequence[Audio]) -> dict[str, Any]:
         folder, recipe = self._folder, self._recipe
-        held_out, probe = (
-            self._windows(checking),
-            self._windows([decode.load(samples.SHORT_SENTENCE, None, 30)])[0],
-        )
+        held_out = self._windows(checking)
+        (probe,) = self._windows([decode.load(samples.SHORT_SENTENCE, None, 30)])
         expected = _embeddings(self._original, held_out)
         with self._step("rewrite"):
             rewrites = self._rewrite(held_out[:3], expected[:3])

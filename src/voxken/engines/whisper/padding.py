@@ -43,7 +43,7 @@ class Padding:
         plain, sinks = beyond[self._sink_groups[kept:] < 0], beyond[self._sink_groups[kept:] >= 0]
         live, frozen = (sinks, sinks[:0]) if is_brief else (sinks[:0], sinks)
         # Groups grow with distance, since the positions nearest the audio differ most.
-        edges = np.unique((len(plain) * np.linspace(0, 1, groups + 1) ** 2).round().astype(int))
+        edges = np.array(sorted({round(len(plain) * (n / groups) ** 2) for n in range(groups + 1)}))
         positions = np.concatenate([np.arange(kept), live, plain[(edges[:-1] + edges[1:]) // 2]])
         counts = np.bincount(self._sink_groups[frozen], minlength=self._sink_groups.max() + 1)
         weights = [np.ones(kept + len(live)), np.diff(edges), np.maximum(counts, _ABSENT)]

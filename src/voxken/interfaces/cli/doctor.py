@@ -52,16 +52,10 @@ def _folders(voice: "Voxken") -> str:
 def _speaker(voice: "Voxken") -> str:
     wiring = voice.wiring()
     with wiring.lanes.job(None) as cancel:
-        side = wiring.active_side(cancel)
-        roster = wiring.lanes.speaker.call(lambda: side.gallery.roster(cancel))
-    is_own = voice.store.snapshot(side.maker.space_id).calibration
-    thresholds = (
-        "your thresholds"
-        if is_own
-        else "built-in thresholds"
-        if roster.thresholds
-        else "not calibrated"
-    )
+        side, roster = wiring.active_side(cancel), wiring.roster(cancel)
+    thresholds = "built-in thresholds" if roster.thresholds else "not calibrated"
+    if voice.store.snapshot(side.maker.space_id).calibration:
+        thresholds = "your thresholds"
     finding = f"{roster.space.model} on {roster.space.provider}, {thresholds}"
     if voice.settings.speaker_model == "auto" and roster.space.model == "ge2e":
         finding += "; the standby, because CAM++ could not be had (`voxken models fetch campplus`)"

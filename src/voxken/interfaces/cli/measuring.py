@@ -1,6 +1,5 @@
 """`eval`, `calibrate` and `bench`."""
 
-from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import InvalidInput
+from voxken.core.errors import InvalidInput, needing_extra
 from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import print_table, show, tell, tracked
 
@@ -42,10 +41,8 @@ def evaluate(
 
     clips = read_manifest(manifest)
     if report:  # fail before the long run, not after it
-        if not find_spec("matplotlib"):
-            raise InvalidInput(
-                '--report needs an extra: run `pip install ".[report]"` in the checkout'
-            )
+        with needing_extra("report"):
+            import matplotlib  # noqa: F401
         report.mkdir(parents=True, exist_ok=True)
     responses = _sounds(rooms or manifest, "room", is_needed=bool(rooms))
     noises = _sounds(noise or manifest, "noise", is_needed=True) if noise or snr else []

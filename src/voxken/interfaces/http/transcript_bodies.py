@@ -8,8 +8,7 @@ from itertools import count, product
 from string import ascii_uppercase
 from typing import Any
 
-from voxken.core.engines import Transcript, Word
-from voxken.core.turn import Segment, Transcription
+from voxken.core.turn import Segment, Transcription, text_of
 from voxken.interfaces.transcripts import FORMATS
 
 _NAMES = """af afrikaans,am amharic,ar arabic,as assamese,az azerbaijani,ba bashkir,be belarusian,
@@ -32,18 +31,15 @@ def usage(seconds: float) -> dict[str, Any]:
     return {"type": "duration", "seconds": math.ceil(seconds)}
 
 
-def words_of(result: Transcription) -> tuple[Word, ...]:
-    return tuple(word for segment in result.segments for word in segment.words)
-
-
 def plain(text: str, languages: Collection[str | None], seconds: float) -> dict[str, Any]:
     codes = [{"code": code} for code in dict.fromkeys(languages) if code]
     return {"text": text, "languages": codes, "usage": usage(seconds)}
 
 
 def simple(result: Transcription, with_logprobs: bool) -> dict[str, Any]:
-    words, languages = words_of(result), [segment.language for segment in result.segments]
-    body = plain(Transcript(words).text, languages, result.duration)
+    words = [word for segment in result.segments for word in segment.words]
+    languages = [segment.language for segment in result.segments]
+    body = plain(text_of(result.segments), languages, result.duration)
     chances = [{"token": w.text, "logprob": w.log_prob, "bytes": [*w.text.encode()]} for w in words]
     return body | ({"logprobs": chances} if with_logprobs else {})
 
@@ -62,7 +58,7 @@ def verbose(
         "task": "translate" if is_translated else "transcribe",
         "language": _LANGUAGE_NAMES.get(code, code),
         "duration": round(result.duration, 3),
-        "text": Transcript(words_of(result)).text,
+        "text": text_of(result.segments),
         "usage": usage(result.duration),
     }
     if "segment" in granularities or not granularities:

@@ -52,15 +52,10 @@ class Connection:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
-        self._service, self._voxken, self._info, self._writer = (
-            service,
-            service.voxken,
-            info,
-            writer,
-        )
-        self._reader = cast(
-            asyncio.StreamReader, _Bounded(reader, service.options.max_upload_bytes)
-        )
+        self._service, self._voxken = service, service.voxken
+        self._info, self._writer = info, writer
+        bounded = _Bounded(reader, service.options.max_upload_bytes)
+        self._reader = cast(asyncio.StreamReader, bounded)
         self._cancel = CancelToken()
         self._job: asyncio.Task[None] | None = None
         self._language: str | None = None
@@ -184,9 +179,8 @@ class Connection:
             )
         if failure := service.counted(turn).stt_failure:
             raise ModelError(failure.message)
-        if (
-            options.wyoming_webhook and turn.text
-        ):  # first, so that it is known when the text is used
+        # First, so that the speaker is known when the text is used.
+        if options.wyoming_webhook and turn.text:
             await asyncio.to_thread(speaker.post, options.wyoming_webhook, turn)
         await self._send(
             Transcript(speaker.templated(options.wyoming_template, turn), None, turn.language)

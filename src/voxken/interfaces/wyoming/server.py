@@ -57,10 +57,8 @@ class WyomingServer:
                     await asyncio.sleep(0.05)
 
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client, limit = (
-            ip_address(writer.get_extra_info("peername")[0]),
-            self._service.options.max_connections,
-        )
+        client = ip_address(writer.get_extra_info("peername")[0])
+        limit = self._service.options.max_connections
         refusal = None
         if self._allowed and not any(client in network for network in self._allowed):
             refusal = Error("this client is not allowed", "Forbidden")

@@ -2,8 +2,6 @@
 
 import re
 
-PLACEHOLDER = "{name}"
-
 # After a final consonant, and after a vowel.
 _PARTICLES = (
     ("이에요", "예요"), ("이랑", "랑"), ("으로", "로"), ("은", "는"), ("이", "가"), ("을", "를"),
