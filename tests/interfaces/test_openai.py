@@ -186,6 +186,22 @@ def test_realtime_with_commits_and_telephone_audio(live):
     assert until_completed(live)[-1].transcript == QUESTION
 
 
+def test_realtime_drops_a_committed_turn_when_its_client_leaves(live, server):
+    def turns_done():
+        lines = server.http.get("/metrics", headers=server.key).text.splitlines()
+        return [line for line in lines if line.startswith("voxken_turns_total")]
+
+    own = {"format": {"type": "audio/pcm", "rate": 16_000}, "turn_detection": None}
+    live.session.update(session={"type": "transcription", "audio": {"input": own}})
+    append(live, PcmEncoder(16_000, 16_000).push(joined(sets_of("john") * 8).samples))
+    before = turns_done()
+    live.input_audio_buffer.commit()
+    assert [live.recv().type for _ in "12"] == ["session.updated", "input_audio_buffer.committed"]
+    live.close()
+    eventually(lambda: active(server, "streams") == 0)
+    assert turns_done() == before
+
+
 def test_realtime_survives_bad_events_and_checks_the_origin(server):
     url = f"ws://127.0.0.1:{server.port}/v1/realtime"
     bad_input = (

@@ -57,6 +57,7 @@ class _Connection:
         self._seconds = self._held_seconds = 0.0
         self._previous: str | None = None
         self._cancel = CancelToken()
+        self._answering: asyncio.Task[None] | None = None  # the latest commit of held audio
 
     def describe(self) -> dict[str, Any]:
         fields = self._session.model_dump()
@@ -67,6 +68,8 @@ class _Connection:
 
     async def close(self) -> None:
         self._cancel.set()
+        if self._answering:
+            await asyncio.gather(self._answering, return_exceptions=True)
         if listening := self._listening:
             listening.relay.cancel()
             await asyncio.to_thread(listening.stream.close)
@@ -99,6 +102,8 @@ class _Connection:
         decoder = WireDecoder(session.audio.input.format)
         await asyncio.to_thread(self._service.voxken.wiring().hints, **session.audio.input.hints())
         live.ListenOptions(**_endpointing(session))
+        if self._answering:
+            await self._answering
         if listening := self._listening:
             listening.stream.end()
             await listening.relay
@@ -135,11 +140,19 @@ class _Connection:
         audio, self._held, self._held_seconds = joined(self._held), [], 0
         if not audio.seconds:
             return await self._refuse_commit()
+        if self._answering:
+            await self._answering
         await self._committed(item := _new_id("item"))
-        hints = self._session.audio.input.hints()
-        turn = await asyncio.to_thread(
-            self._service.voxken.turn, audio, cancel=self._cancel, **hints
-        )
+        # Reading goes on meanwhile, so that a client's leaving cancels it.
+        self._answering = asyncio.create_task(self._answer(item, audio))
+        return None
+
+    async def _answer(self, item: str, audio: Audio) -> None:
+        voxken, hints = self._service.voxken, self._session.audio.input.hints()
+        try:
+            turn = await asyncio.to_thread(voxken.turn, audio, cancel=self._cancel, **hints)
+        except VoxkenError as error:
+            return await self._failed(item, error)
         return await self._completed(item, turn)
 
     async def _relay(self, stream: LiveStream, offset: float) -> None:
@@ -163,7 +176,7 @@ class _Connection:
                         "completed", item, transcript="", usage=usage(0), speaker=None
                     )
                 case live.Ignored(reason="failed"):
-                    await self._result("failed", item, error=described(VoxkenError("it failed"))[1])
+                    await self._failed(item, VoxkenError("it failed"))
                 case live.Notice(code="nothing_to_commit"):
                     await self._refuse_commit()
                 case live.Notice():
@@ -180,9 +193,7 @@ class _Connection:
     async def _completed(self, item: str, turn: Turn) -> None:
         fields = self._service.counted(turn).to_dict()
         if failure := turn.stt_failure:
-            return await self._result(
-                "failed", item, error=described(VoxkenError(failure.message))[1]
-            )
+            return await self._failed(item, VoxkenError(failure.message))
         await self._result("delta", item, delta=turn.every_word)
         for number, segment in enumerate(fields.get("segments", ())):
             own = {key: segment[key] for key in ("start", "end", "text", "speaker")}
@@ -191,6 +202,9 @@ class _Connection:
             "completed", item, transcript=turn.every_word, usage=usage(turn.duration),
             speaker=fields["speaker"], turn=fields,
         )  # fmt: skip
+
+    async def _failed(self, item: str, error: VoxkenError) -> None:
+        await self._result("failed", item, error=described(error)[1])
 
     async def _result(self, kind: str, item: str, **fields: Any) -> None:
         await self.send(f"{_TRANSCRIPTION}.{kind}", item_id=item, content_index=0, **fields)
