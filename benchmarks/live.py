@@ -1,10 +1,14 @@
 """Live listening: finding turns, the wait for each, the wait for a reply, idle load, and memory."""
 
 import argparse
+import json
 import resource
 import time
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import numpy as np
 from corpus import (
@@ -17,10 +21,13 @@ from corpus import (
     spread,
     trimmed,
 )
-from peers import THREADS, FasterWhisper, kokoro_onnx
+from peers import THREADS, Campplus, FasterWhisper, kokoro_onnx
+from serving import served
 from speech import REPLIES, peer_chunks
+from websockets.sync.client import connect
 
 from voxken import HeardTurn, ReplyAudio, SpeechEnded, Voxken
+from voxken.audio.pcm import pcm16
 from voxken.core.audio import Audio, Span, joined
 
 RATE, FRAME, PAUSE = 16_000, 512, 0.6
@@ -135,6 +142,39 @@ def waiting(voice):
     )
 
 
+def waiting_over_realtime(voice):
+    """Beside the peer, which would begin its work at the endpoint."""
+    whisper, embed, rows = FasterWhisper("base"), Campplus(), []
+    detection = {"silence_duration_ms": round(1000 * PAUSE), "prefix_padding_ms": 400}
+    own = {"format": {"rate": RATE}, "turn_detection": detection}
+    with served(voice.settings.home) as server:
+        for clip in spread(SHORT["English"], 6) + spread(SHORT["Korean"], 6):
+            with connect(f"ws://127.0.0.1:{server.port}/v1/realtime") as line:
+                line.send(
+                    json.dumps({"type": "session.update", "session": {"audio": {"input": own}}})
+                )
+                late = lateness(line, joined([audio_of(clip), room(1.5)]))
+            start = time.perf_counter()
+            whisper(audio_of(clip).samples, None)
+            embed(audio_of(clip).samples)
+            rows.append((time.perf_counter() - start, late))
+    theirs, ours = 1000 * np.median(rows, axis=0)
+    print(f"Turn after the endpoint, over Realtime: P50 {ours:.1f} ms; the peer {theirs:.0f} ms")
+
+
+def lateness(line, audio):
+    def push(samples):
+        data = b64encode(pcm16(samples)).decode()
+        line.send(json.dumps({"type": "input_audio_buffer.append", "audio": data}))
+
+    with ThreadPoolExecutor(1) as feeder:
+        start = feeder.submit(in_real_time, SimpleNamespace(push=push), audio)
+        while not (event := json.loads(line.recv()))["type"].endswith("completed"):
+            if "audio_end_ms" in event:
+                endpoint = event["audio_end_ms"] / 1000
+        return time.perf_counter() - start.result() - endpoint
+
+
 def replying(voice):
     whisper, kokoro, rows = FasterWhisper("base"), kokoro_onnx(), []
     for clip, reply in zip(spread(SHORT["English"], len(REPLIES)), REPLIES, strict=True):
@@ -168,7 +208,8 @@ def lasting(voice):
     print("Resident MiB after each 20 minutes of audio:", *sizes)
 
 
-PARTS = {part.__name__: part for part in (finding, closing, waiting, replying, idling, lasting)}
+_PARTS = finding, closing, waiting, waiting_over_realtime, replying, idling, lasting
+PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

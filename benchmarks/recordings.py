@@ -1,4 +1,4 @@
-"""Several voices: a stranger beside the owner, `transcribe` beside its peers, and scale."""
+"""Several voices: a stranger beside the owner, diarization beside its peer, and scale."""
 
 import argparse
 import subprocess
@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from corpus import FOLDERS, audio_of, clips, dev_other, enrolment_sets, print_row, spread, trimmed
-from peers import THREADS, FasterWhisper, sherpa_diarizer
+from peers import THREADS, sherpa_diarizer
 
 from voxken import Profile, Voxken
 from voxken.core.audio import Audio, Span, joined, unit
 from voxken.evaluation.diarization_error import read_rttm, wrong_and_spoken_seconds
-from voxken.evaluation.text_errors import errors_and_length, units
+from voxken.evaluation.text_errors import units
 
 TRIALS = 100
 SHERPA_THRESHOLDS = (0.5, 0.7, 0.9)  # its default, and others; the best one counts
@@ -79,19 +79,7 @@ def reading(count):
 
 
 def beside_peers(voice):
-    whisper, diarizers = FasterWhisper("base"), list(map(sherpa_diarizer, SHERPA_THRESHOLDS))
-    audio, text = reading(60)
-    words, hearing = timed(whisper, audio.samples, "en", without_timestamps=False)
-    _, parting = timed(diarizers[0].process, audio.samples)
-    ours, seconds = timed(voice.transcribe, audio, language="en")
-    heard = (words, " ".join(segment.text for segment in ours.segments))
-    rates = (np.divide(*errors_and_length(text, each, "en")) for each in heard)
-    print_row(
-        f"{audio.seconds:.0f} s of joined clips",
-        f"peer {hearing:.1f} + {parting:.1f} s, voxken {seconds:.1f} s",
-        f"{(hearing + parting) / seconds:.1f}x",
-        "WER " + " / ".join(f"{100 * rate:.1f}" for rate in rates),
-    )
+    diarizers = list(map(sherpa_diarizer, SHERPA_THRESHOLDS))
     totals = np.zeros((len(diarizers) + 1, 2))
     for clip in clips("conversations", "conversation"):
         found = [

@@ -86,7 +86,7 @@ def main(count, set_names):
         )
         print_row("Clips", "Runner", "P50 ms", "Times voxken's", "Errors %")
         for name in set_names:
-            chosen = spread(SETS[name], count // (5 if name == "long" else 1))
+            chosen = spread(SETS[name], count // (2 if name == "long" else 1))
             times, texts = {label: [] for label in runners}, {label: [] for label in runners}
             for clip in [chosen[0], *chosen]:
                 for label, run in runners.items():

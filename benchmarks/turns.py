@@ -31,6 +31,7 @@ SETS = {
     "words": clips("commands", "test"),
     "long": lasting(dev_other(), 10, 30),
 }
+CLIPS = {("base", "given"): 1000, ("small", "given"): 40, ("small", "detected"): 12}
 
 
 def compare(model, set_names, modes, count):
@@ -56,11 +57,14 @@ def compare(model, set_names, modes, count):
             run(people[0][1][0].samples, "en")
         for name in set_names:
             for mode in modes:
-                measure(f"{model} | {name} | {mode}", runners, spread(SETS[name], count), mode)
-        paths = [clip.path for name in set_names for clip in spread(SETS[name], 20)]
-        command = [sys.executable, "-c", PEAK_MEMORY, home, model, *paths]
+                chosen = spread(SETS[name], count or CLIPS.get((model, mode), 60))
+                if mode == "given" or name in ("English", "Korean"):
+                    measure(f"{model} | {name} | {mode}", runners, chosen, mode)
+        for name in set_names:
+            paths = [clip.path for clip in spread(SETS[name], 60)]
+            peak = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, home, model, *paths])
+            print(f"{model}, {name}: peak memory {int(peak)} MiB")
         noisy = sum(bool(voice.turn(clip.path).text) for clip in clips("noise", "noise"))
-        print(f"{model}: peak memory {int(subprocess.check_output(command))} MiB;", end=" ")
         print(f"{noisy} of {len(clips('noise', 'noise'))} noise clips gave text")
 
 
@@ -88,7 +92,7 @@ if __name__ == "__main__":
     parser.add_argument("--models", nargs="+", default=["base", "small"])
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--modes", nargs="+", default=["given", "detected"])
-    parser.add_argument("--clips", type=int, default=1000, help="at most, from each set")
+    parser.add_argument("--clips", type=int, help="at most, from each set")
     arguments = parser.parse_args()
     print("Pairs are peer / voxken.")
     print_row("Model | Clips | Language | n | P50 ms | Ratio | P95 ms | Ratio | Serial | Errors %")
