@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnxruntime import quantization
 from onnxruntime.quantization.execution_providers.qnn import get_qnn_qdq_config
 
@@ -98,9 +99,9 @@ class _Conversion:
         np.savez(
             folder / bundle.PROBE, features=probe, embedding=_embeddings(self._original, [probe])[0]
         )
-        packages = ("voxken", "onnx", "onnxruntime", "onnxruntime-qnn")
+        versions = {name: version(name) for name in ("voxken", "onnx", "onnxruntime-qnn")}
         report = {
-            "versions": {name: version(name) for name in packages},
+            "versions": versions | {"onnxruntime": onnxruntime.__version__},
             "machine": platform.machine(),
             "htp": "emulated: no time here is a device's" if htp.is_emulated() else "real",
             "htp_arch": recipe.architecture,

@@ -38,7 +38,9 @@ def doctor(
 
 
 def _system(voice: "Voxken") -> str:
-    packages = ", ".join(f"{name} {version(name)}" for name in ("voxken", "onnxruntime"))
+    import onnxruntime  # its package may be onnxruntime-gpu
+
+    packages = f"voxken {version('voxken')}, onnxruntime {onnxruntime.__version__}"
     machine = f"{platform.system()} {platform.machine()}, {voice.settings.threads} threads"
     return f"{packages}, Python {platform.python_version()}, {machine}"
 
