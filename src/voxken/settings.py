@@ -3,6 +3,7 @@
 import locale
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,6 +24,8 @@ from voxken.core.npu_options import NpuOptions
 from voxken.core.serve_options import ServeOptions
 from voxken.core.speech_options import SpeechOptions
 
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 
 def language_code(tag: str) -> str:
     """ "ko" from "KO", "ko-KR" or "ko_KR.UTF-8"."""
@@ -39,7 +42,12 @@ def _listed(value: Any) -> Any:
 
 
 def _allowed_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # A container limited with --cpus still sees every core, and a thread for each would crawl.
+    with suppress(OSError, ValueError):
+        quota, period = map(int, CPU_QUOTA.read_text().split())
+        count = min(count or 1, -(-quota // period))
+    return count or 1
 
 
 def _default_home() -> Path:
