@@ -1,9 +1,10 @@
 """From the hub's export of Kokoro to the graphs that `SplitKokoro` runs.
 
 Timing and pitch stay in float32, where a rounding would change the delivery. The decoder is
-written again in int8, one graph for each branch, so that branches can run side by side.
+written again in int8, one graph for each step of each branch, to run side by side.
 """
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,30 +16,29 @@ from voxken.models.graph import Graph
 from voxken.models.quantise import save_int8_probe
 
 _STYLE_SPREAD = 0.18  # the deviation of the voices' style vectors
+_DILATIONS = (1, 3, 5)
 _GENERATOR = f"{DECODER}generator/"
 _PITCH, _ENERGY = "/encoder/Reshape_output_0", "/encoder/Reshape_1_output_0"
 _PHONES = "/encoder/MatMul_1_output_0"
 _WAVE = f"{_GENERATOR}Squeeze_output_0"
-_SPECTRUM = f"{_GENERATOR}Concat_3_output_0"
 
 
 def convert(source: Path, target: Path) -> None:
     model = onnx.load(source)
-    for name, rank in ((_PITCH, 2), (_ENERGY, 2), (_PHONES, 3), (_WAVE, 2), (_SPECTRUM, 3)):
+    for name, rank in ((_PITCH, 2), (_ENERGY, 2), (_PHONES, 3), (_WAVE, 2)):
         tensor = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * rank)
         model.graph.value_info.append(tensor)
     extract = onnx.utils.Extractor(model).extract_model
     prosody = extract(["input_ids", "style", "speed"], [_PHONES, _PITCH, _ENERGY])
     onnx.save(prosody, target / "prosody.onnx", save_as_external_data=True, location="prosody.data")
     onnx.save(extract([_PITCH], [_WAVE]), target / "source.onnx")
-    onnx.save(extract([_WAVE], [_SPECTRUM]), target / "spectrum.onnx")
     weights = Weights(model)
     graphs = {"decoder": _decoder(weights), "last": _last(weights)}
     for stage in (0, 1):
         graphs[f"up{stage}"] = _upsampler(weights, stage)
         graphs[f"noise{stage}"] = _noise_branch(weights, stage)
-    for number in range(6):
-        graphs[f"block{number}"] = _block(weights, number)
+    for number, step in product(range(6), range(len(_DILATIONS))):
+        graphs[f"block{number}.{step}"] = _block_step(weights, number, step)
     for name, graph in graphs.items():
         graph.save(target / f"{name}.onnx")
     save_int8_probe(target)
@@ -97,23 +97,23 @@ def _noise_branch(weights: Weights, stage: int) -> Graph:
     spacing = {} if stage else {"pads": [3, 3], "strides": [6]}
     x = layers.graph.input("x", ["frames", 22])
     x = layers.exactly("Conv", x, f"generator/noise_convs.{stage}", **spacing)
-    layers.graph.output(_snakes(layers, x, f"generator/noise_res.{stage}"))
+    for step in range(len(_DILATIONS)):
+        x = _snakes(layers, x, f"generator/noise_res.{stage}", step)
+    layers.graph.output(x)
     return layers.graph
 
 
-def _block(weights: Weights, number: int) -> Graph:
+def _block_step(weights: Weights, number: int, step: int) -> Graph:
     layers = Layers(weights)
     layers.take_style()
     x = layers.graph.input("x", ["time", 256 >> number // 3])
-    layers.graph.output(_snakes(layers, x, f"generator/resblocks.{number}"))
+    layers.graph.output(_snakes(layers, x, f"generator/resblocks.{number}", step))
     return layers.graph
 
 
-def _snakes(layers: Layers, x: str, name: str) -> str:
-    for index, dilation in enumerate((1, 3, 5)):
-        y = _snake(layers, x, name, f"1.{index}", dilation)
-        x = layers.op("Add", x, _snake(layers, y, name, f"2.{index}", 1))
-    return x
+def _snakes(layers: Layers, x: str, name: str, step: int) -> str:
+    y = _snake(layers, x, name, f"1.{step}", _DILATIONS[step])
+    return layers.op("Add", x, _snake(layers, y, name, f"2.{step}", 1))
 
 
 def _snake(layers: Layers, x: str, block: str, part: str, dilation: int) -> str:

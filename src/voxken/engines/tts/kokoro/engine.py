@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 MOST_PHONEMES = 510
 
-_CONVERTER_VERSION = 1  # raise it with any change to what `convert` writes
+_CONVERTER_VERSION = 2  # raise it with any change to what `convert` writes
 _LANGUAGE_OF_INITIAL = dict(zip("abefhijpz", "en en es fr hi it ja pt zh".split(), strict=True))
 _USUAL_VOICES = {
     "en": "af_heart", "es": "ef_dora", "fr": "ff_siwis", "hi": "hf_alpha", "it": "if_sara",
