@@ -140,7 +140,7 @@ class Wiring:
         embedder = loading.load_embedder(self._settings.speaker_model, sources)
         detector = loading.load_detector(sources)
         segmenter = loading.load_segmenter(sources)
-        side = SpeakerSide.of(detector, segmenter, embedder, self._store)
+        side = SpeakerSide.of(detector, segmenter, embedder, self._store, self._settings.threads)
         if (
             side.gallery.empty.thresholds is None
             and not self._store.snapshot(side.maker.space_id).calibration

@@ -1,6 +1,8 @@
 """From enrolment sets to the one vector that stands for a person."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -16,8 +18,8 @@ _ENOUGH = Span(0, 10)
 
 
 class ReferenceMaker:
-    def __init__(self, embedder: Embedder, detector: SpeechDetector) -> None:
-        self._embedder, self._detector = embedder, detector
+    def __init__(self, embedder: Embedder, detector: SpeechDetector, threads: int) -> None:
+        self._embedder, self._detector, self._threads = embedder, detector, threads
         self.space = embedder.space
         self.space_id = f"{self.space.id}-r{_RECIPE}"
 
@@ -29,14 +31,16 @@ class ReferenceMaker:
     ) -> Floats:
         """`known` holds `embed_set` of the first sets, where the caller has it already."""
         traits, voices = traits_of(self.space), [self._voice_in(audio) for audio in sets]
-        clean = [*known, *(self._embed(voice, cancel) for voice in voices[len(known) :])]
-        total = (1 - traits.far_share - traits.brief_share) * np.mean(clean, axis=0)
-        far = (from_afar(voice, seed) for seed, voice in enumerate(voices))
-        brief = (second for voice in voices for second in _seconds_of(voice)[: traits.most_briefs])
-        for share, variants in ((traits.far_share, far), (traits.brief_share, brief)):
-            if share:
-                each = [self._embed(audio, cancel) for audio in variants]
-                total += share * np.mean(each, axis=0)
+        embed = partial(self._embed, cancel=cancel)
+        # Some forty embeddings, which turns must wait for; the model takes one thread for each.
+        with ThreadPoolExecutor(self._threads, "voxken-reference") as pool:
+            clean = [*known, *pool.map(embed, voices[len(known) :])]
+            total = (1 - traits.far_share - traits.brief_share) * np.mean(clean, axis=0)
+            far = (from_afar(voice, seed) for seed, voice in enumerate(voices))
+            brief = (part for voice in voices for part in _seconds_of(voice)[: traits.most_briefs])
+            for share, variants in ((traits.far_share, far), (traits.brief_share, brief)):
+                if share:
+                    total += share * np.mean([*pool.map(embed, variants)], axis=0)
         return unit(total)
 
     def _embed(self, voice: Audio, cancel: CancelToken) -> Floats:

@@ -29,9 +29,14 @@ class SpeakerSide:
 
     @classmethod
     def of(
-        cls, detector: SpeechDetector, segmenter: Segmenter, embedder: Embedder, store: ProfileStore
+        cls,
+        detector: SpeechDetector,
+        segmenter: Segmenter,
+        embedder: Embedder,
+        store: ProfileStore,
+        threads: int = 1,
     ) -> "SpeakerSide":
-        maker = ReferenceMaker(embedder, detector)
+        maker = ReferenceMaker(embedder, detector, threads)
         return cls(detector, Diarizer(segmenter, embedder), maker, Gallery(store, maker))
 
 
