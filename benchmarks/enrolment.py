@@ -71,7 +71,7 @@ def measure(voice, language):
     }
 
 
-for model in ("campplus", "ge2e"):
+def main(model):
     with TemporaryDirectory() as home, Voxken(home, settings={"speaker_model": model}) as voice:
         voice.warm()
         results = [measure(voice, language) for language in FOLDERS]
@@ -80,3 +80,8 @@ for model in ("campplus", "ge2e"):
             print_row(measure_name, *(result[measure_name] for result in results))
         noises = clips("noise", "noise")
         print_row("noise refused", share(not voice.check(audio_of(c)).ok for c in noises))
+
+
+if __name__ == "__main__":
+    main("campplus")
+    main("ge2e")

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from corpus import audio_of, dev_other, enrolment_sets, print_row
+from enrolment import half_and_half
 from interfaces import running
 from peers import THREADS, Campplus, FasterWhisper, kokoro_onnx, sherpa_diarizer
 from recordings import reading
@@ -134,6 +135,7 @@ def enrolling(voice, server, _):
     for length, people in households():
         race(f"enrol, five sets of {length}", enrollers, people, passed)
         race(f"check, {length}", checkers, [audio for own in people for audio in own], passed)
+    race("check, two voices", checkers, list(half_and_half(enrolment_sets("en"))), passed)
 
 
 def transcribing(voice, server, _):

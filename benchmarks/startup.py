@@ -54,7 +54,8 @@ folder = {str(CONVERTED)!r}
 pyannote = s.OfflineSpeakerSegmentationPyannoteModelConfig(folder + "/sherpa-segmentation.onnx")
 diarizer = s.OfflineSpeakerDiarization(s.OfflineSpeakerDiarizationConfig(
     s.OfflineSpeakerSegmentationModelConfig(pyannote, {THREADS}),
-    s.SpeakerEmbeddingExtractorConfig(folder + "/sherpa-campplus.onnx", {THREADS})))
+    s.SpeakerEmbeddingExtractorConfig(folder + "/sherpa-campplus.onnx", {THREADS}),
+    s.FastClusteringConfig()))
 """
 EACH = """
 import sys, soundfile
