@@ -147,6 +147,23 @@ def test_other_languages_are_recognised_unless_ruled_out(real_household, corpus,
         assert voice.turn(load(clips["de"].path).cut(Span(0, 6))).language in ("en", "ko")
 
 
+def test_an_accent_that_passes_for_another_language_is_heard_again(real_household, corpus):
+    names = ("3663-172528-0026", "3663-172528-0028", "3663-172528-0048")  # detected as Malay
+    english = corpus("english", "enrol") + corpus("english", "test")
+    clips = [clip for clip in english if clip.path.stem in names]
+    turns = [real_household.turn(clip.path) for clip in clips]
+    assert [turn.language for turn in turns] == ["en"] * 3
+    assert error_rate(clips, [turn.text for turn in turns]) < 0.2
+
+
+def test_another_language_in_noise_is_not_turned_into_english(real_household, corpus):
+    french = [load(clip.path) for clip in corpus("languages", "test") if clip.language == "fr"][-1]
+    noisy = (
+        french.samples + hiss(french.seconds + 1, 0.6 * french.rms).samples[: len(french.samples)]
+    )
+    assert real_household.turn(noisy, RATE).language == "fr"
+
+
 def test_single_words_resolve_to_a_configured_language_and_its_script(real_household, corpus):
     words = [load(clip.path) for clip in corpus("commands", "test")[::4]]
     scraps = [load(clip.path).cut(Span(0, 0.7)) for clip in corpus("korean", "test")[::8]]

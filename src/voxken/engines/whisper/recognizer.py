@@ -23,6 +23,9 @@ _TOKENS_PER_SECOND = 40  # beyond even the scripts that take three tokens a lett
 _VOCABULARY_TOKENS = 200
 _LONGEST_PROMPT = 2000  # characters; only its end fits in any case
 _CLEAR_LEAD = ((1.5, 3.0), (3.5, 0.5))  # seconds of audio, and logits over every other language
+_NEAR_MISS = 4.0  # logits behind the detected language
+# Mean log probabilities. Asked for the wrong language, Whisper translates, at -0.6 or less.
+_UNSURE, _SURE = -0.8, -0.4
 _BEAM_WIDTH = 4.0  # in log probability; a draft further behind seldom catches up
 _MOST_DOUBT = 0.95
 _STOCK_PHRASE = 5  # tokens; what Whisper makes of a bark or a sneeze is seldom longer
@@ -34,6 +37,7 @@ class _Draft:
     language: str
     is_language_clear: bool
     no_speech: float
+    near_miss: str | None  # a preferred language that lost narrowly to one that is not
     tokens: list[int] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)
     attention: list[Floats] = field(default_factory=list)
@@ -58,6 +62,10 @@ class _Draft:
         return replace(self, tokens=tokens, log_probs=log_probs, derailed=True)
 
     @property
+    def sureness(self) -> float:
+        return float(np.mean(self.log_probs))
+
+    @property
     def is_one_phrase_repeated(self) -> bool:
         """The smallest models sometimes hear a single word twice through pooled padding."""
         repeat = closing_repeat(self.tokens)
@@ -68,7 +76,7 @@ class _Draft:
         """Distant speech is unsure too, but it makes a sentence, and it sounds like speech."""
         if len(self.tokens) > _STOCK_PHRASE and self.no_speech < _SPEECHLIKE and not self.derailed:
             return False
-        return self.no_speech - float(np.mean(self.log_probs)) > _MOST_DOUBT
+        return self.no_speech - self.sureness > _MOST_DOUBT
 
 
 class Whisper:
@@ -90,9 +98,7 @@ class Whisper:
         return self._network.summary
 
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
-        draft = self._decode(audio, hints, cancel, pooled=(pooled := self._network.can_pool))
-        if pooled and (draft.derailed or draft.is_one_phrase_repeated) and not hints.may_be_noise:
-            draft = self._decode(audio, hints, cancel, pooled=False)
+        draft = self._best_draft(audio, hints, cancel)
         doubts = draft.is_doubtful + draft.derailed + hints.may_be_noise
         if doubts > 1:
             return Transcript()
@@ -113,6 +119,20 @@ class Whisper:
         )
         transcript = Transcript(words, draft.language, draft.is_language_clear)
         return transcript if any(map(str.isalnum, transcript.text)) else Transcript()
+
+    def _best_draft(self, audio: Audio, hints: Hints, cancel: CancelToken) -> _Draft:
+        draft = self._decode(audio, hints, cancel, pooled=(pooled := self._network.can_pool))
+        if hints.may_be_noise:
+            return draft
+        if draft.near_miss and (draft.derailed or draft.sureness < _UNSURE):
+            # An accent can pass for another language, in which the words then make no sense.
+            again = replace(hints, languages=(draft.near_miss,))
+            other = self._decode(audio, again, cancel, pooled=pooled)
+            if other.sureness > _SURE and not other.derailed:
+                draft, hints = other, again
+        if pooled and (draft.derailed or draft.is_one_phrase_repeated):
+            return self._decode(audio, hints, cancel, pooled=False)
+        return draft
 
     def _decode(self, audio: Audio, hints: Hints, cancel: CancelToken, *, pooled: bool) -> _Draft:
         decoding = Decoding(self._network, audio, cancel, pooled=pooled)
@@ -142,13 +162,14 @@ class Whisper:
                     done.append(draft.cut_short())
                 else:
                     live.append((draft, decoding.after(draft.tokens[-1])))
-        return max(done, key=lambda draft: (not draft.derailed, np.mean(draft.log_probs)))
+        return max(done, key=lambda draft: (not draft.derailed, draft.sureness))
 
     def _begin(self, decoding: Decoding, hints: Hints, seconds: float) -> _Draft:
         """Feed the prompt. Its first token's state gives the language, from the same encoding."""
         spec = self._spec
         allowed = hints.languages or tuple(self.languages)
-        guess = next((code for code in hints.preferred if code in allowed), allowed[0])
+        preferred = [code for code in hints.preferred if code in allowed]
+        guess = (preferred or allowed)[0]
         context = self._context(hints)
         # The rest of the prompt rides along on a guess: more rows cost less than another call.
         decoding.feed([spec.start] if context else self._prompt(guess, hints))
@@ -161,12 +182,14 @@ class Whisper:
             for code, logit in zip(self.languages, logits[:-1].tolist(), strict=True)
         }
         language = max(allowed, key=scores.__getitem__)
+        nearest = max(preferred, key=scores.__getitem__, default=language)
+        near_miss = nearest if 0 < scores[language] - scores[nearest] < _NEAR_MISS else None
         lead = scores.pop(language) - max(scores.values(), default=-np.inf)
         if context or language != guess:
             decoding.restart()
             decoding.feed([*context, *self._prompt(language, hints)])
         is_clear = lead > float(np.interp(seconds, *_CLEAR_LEAD))
-        return _Draft(language, is_clear, float(chances[-1] / chances.sum()))
+        return _Draft(language, is_clear, float(chances[-1] / chances.sum()), near_miss)
 
     def _prompt(self, language: str, hints: Hints) -> list[int]:
         spec = self._spec
