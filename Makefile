@@ -8,7 +8,7 @@ demo: .venv/main.installed
 	$(BIN)/voxken demo
 
 test: lint test-models
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .

@@ -208,7 +208,8 @@ def lasting(voice):
     print("Resident MiB after each 20 minutes of audio:", *sizes)
 
 
-_PARTS = finding, closing, waiting, waiting_over_realtime, replying, idling, lasting
+# Memory is measured before any peer is loaded.
+_PARTS = lasting, finding, closing, waiting, waiting_over_realtime, replying, idling
 PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
