@@ -128,7 +128,7 @@ def test_a_loop_is_heard_again_through_the_full_window(base, monkeypatch):
         def __init__(self, *arguments, pooled):
             super().__init__(*arguments, pooled=pooled)
             if pooled:
-                self.best = lambda _: (293, -0.1)
+                self.likeliest = lambda *_: [(293, -0.1)]
 
     monkeypatch.setattr(recognizer, "Decoding", Looping)
     assert LIGHTS in heard(base).text.lower()

@@ -13,7 +13,7 @@ from voxken.core.cancel import CancelToken
 from voxken.engines.whisper.padding import Padding
 from voxken.engines.whisper.spec import Spec
 from voxken.engines.whisper.table import TokenTable
-from voxken.models.session import Provider, Session, on_cpu
+from voxken.models.session import INT8_PROBE, Provider, Session, on_cpu, signed_int8_saturates
 
 _SHORTLIST_MARGIN = 5.0  # in logits: several times the error of four-bit weights
 _SHORTLIST_LIMIT = 64
@@ -27,8 +27,10 @@ class Network:
         self.padding = Padding(bank, np.load(folder / "sinks.npy"))
         self.can_pool = self.spec.width <= _WIDEST_POOLED
         # The speaker lane runs beside the encoder. A pooled encoder is short, and loses more by
-        # sharing that core than it gains; a full-window one would leave it idle.
-        encoder_threads = max(1, threads - 1) if self.can_pool else threads
+        # sharing that core than it gains. A full-window one would leave it idle, as would any
+        # on a processor with no int8 dot product, where it takes twice as long as that lane.
+        is_short = self.can_pool and not signed_int8_saturates(folder / INT8_PROBE)
+        encoder_threads = max(1, threads - 1) if is_short else threads
         self.encoder = Session(folder / "encoder.onnx", encoder_threads, provider, int8=True)
         self.decoder = Session(folder / "decoder.onnx", threads, provider)
         window = "pooled padding" if self.can_pool else "full window"
