@@ -156,6 +156,12 @@ def test_an_accent_that_passes_for_another_language_is_heard_again(real_househol
     assert error_rate(clips, [turn.text for turn in turns]) < 0.2
 
 
+def test_an_unclear_stretch_of_a_split_turn_keeps_the_turns_language(real_household, corpus):
+    english = corpus("english", "enrol") + corpus("english", "test")
+    (clip,) = [clip for clip in english if clip.path.stem == "2136-5147-0014"]
+    assert {part.language for part in real_household.turn(clip.path).segments} == {"en"}
+
+
 def test_another_language_in_noise_is_not_turned_into_english(real_household, corpus):
     french = [load(clip.path) for clip in corpus("languages", "test") if clip.language == "fr"][-1]
     noisy = (

@@ -112,13 +112,18 @@ class TurnRunner:
         runs = floor_runs(speech, voices)
 
         def hear(span: Span) -> Transcript:
+            part, pause = speech.part(span), self.lanes.stt.let_others_pass
             hints = request.hints
-            if span.seconds < _TELLS_LANGUAGE and turn.language:
-                hints = replace(hints, languages=(turn.language,))
             if span.start and speech.audio.seconds > _LONG:
-                self.lanes.stt.let_others_pass()
-            part = speech.part(span)
-            return words_in(part, self.recognizer, hints, cancel, self.lanes.stt.let_others_pass)
+                pause()
+            if span.seconds >= _TELLS_LANGUAGE or not turn.language:
+                words = words_in(part, self.recognizer, hints, cancel, pause)
+                is_expected = words.language in (None, turn.language, *hints.preferred)
+                if is_expected or words.is_language_clear or not turn.language:
+                    return words
+            # Too short or too unclear to have a language of its own.
+            hints = replace(hints, languages=(turn.language,))
+            return words_in(part, self.recognizer, hints, cancel, pause)
 
         again = self.lanes.stt.attempt(lambda: [hear(span) for span, _ in runs])
         join(cancel, again)
