@@ -116,10 +116,12 @@ class TurnRunner:
             hints = request.hints
             if span.start and speech.audio.seconds > _LONG:
                 pause()
-            if span.seconds >= _TELLS_LANGUAGE or not turn.language:
+            if not turn.language:
+                return words_in(part, self.recognizer, hints, cancel, pause)
+            if span.seconds >= _TELLS_LANGUAGE:
                 words = words_in(part, self.recognizer, hints, cancel, pause)
                 is_expected = words.language in (None, turn.language, *hints.preferred)
-                if is_expected or words.is_language_clear or not turn.language:
+                if is_expected or words.is_language_clear:
                     return words
             # Too short or too unclear to have a language of its own.
             hints = replace(hints, languages=(turn.language,))
