@@ -42,7 +42,7 @@ def enrolment_sets(language):
 
 
 def trimmed(voice, audio):
-    voiced = find_speech(audio, voice.wiring().side().detector).voiced()
+    voiced = find_speech(audio, voice._wiring().backend().detector).voiced()
     return audio.cut(Span(voiced[0].start, voiced[-1].end))
 
 

@@ -9,8 +9,8 @@ from corpus import FOLDERS, audio_of, clips, enrolment_sets, print_row
 
 from voxken import CancelToken, EnrollmentRejected, Rejection, Voxken
 from voxken.core.audio import Span, joined
-from voxken.identity.duplicates import waveform_correlation
-from voxken.identity.references import lowest_pair_cosine
+from voxken.enrolment.duplicates import waveform_correlation
+from voxken.speakers.references import lowest_pair_cosine
 
 MIXTURES = 100
 
@@ -29,10 +29,10 @@ def code_of(voice, name, sets):
 
 
 def impostor_sets_caught(voice, people):
-    examiner = voice.wiring().desk().examiner
-    vectors = [[examiner.embed(audio, CancelToken()) for audio in own] for own in people.values()]
+    checker = voice._wiring().enroller().checker
+    vectors = [[checker.embed(audio, CancelToken()) for audio in own] for own in people.values()]
     return [
-        not lowest_pair_cosine([*own[:n], other[n], *own[n + 1 :]]) >= examiner.min_pair_cosine
+        not lowest_pair_cosine([*own[:n], other[n], *own[n + 1 :]]) >= checker.min_pair_cosine
         for own in vectors
         for other in vectors
         if other is not own

@@ -27,7 +27,7 @@ from voxken.engines.tts.sidecar import read_reply
 from voxken.evaluation.text_errors import errors_and_length
 
 
-def race(title, runners, inputs, judge):
+def race(title, runners, inputs, measure):
     """Interleaved. The first runner is the peer; `judge` scores one runner's results."""
     times, results = np.zeros((len(runners), len(inputs))), {label: [] for label in runners}
     for column, given in enumerate(inputs):
@@ -38,7 +38,7 @@ def race(title, runners, inputs, judge):
             times[row, column] = 1000 * (time.perf_counter() - start)
     medians = np.median(times, axis=1)
     for label, median in zip(runners, medians, strict=True):
-        verdict = judge(inputs, results[label])
+        verdict = measure(inputs, results[label])
         print_row(title, label, f"{median:.0f}", f"{medians[0] / median:.1f}x", verdict)
 
 
@@ -71,7 +71,7 @@ def saying(voice, server, started):
         sidecar.stdin.write(REQUEST.pack(1, len(text.encode())) + text.encode())
         yield read_reply(replies, 1).samples
 
-    def judge(texts, results):
+    def measure(texts, results):
         heard = [voice.turn(own[3], RATE, language="en").text for own in results]
         first = 1000 * np.median([own[0] for own in results])
         return f"first audio {first:.0f} ms, {word_errors(texts, heard)}"
@@ -90,8 +90,8 @@ def saying(voice, server, started):
     for source in sources.values():
         list(source("Warming up, with 2 clauses."))
     runners = {k: lambda text, own=own: timed(lambda: own(text)) for k, own in sources.items()}
-    race("say, a reply", runners, REPLIES[::2], judge)
-    race("say, eight replies as one", runners, [" ".join(REPLIES[n::3]) for n in range(3)], judge)
+    race("say, a reply", runners, REPLIES[::2], measure)
+    race("say, eight replies as one", runners, [" ".join(REPLIES[n::3]) for n in range(3)], measure)
 
 
 def households():

@@ -10,10 +10,10 @@ from peers import THREADS
 from turns import SETS
 
 from voxken import CancelToken, Voxken
-from voxken.engines.whisper.network import Decoding
-from voxken.models.graph import Graph
-from voxken.models.quantise import int8_linear
-from voxken.models.session import Session
+from voxken.engines.stt.whisper.network import Decoding
+from voxken.runtime.graph import Graph
+from voxken.runtime.quantise import int8_linear
+from voxken.runtime.session import Session
 
 WIDTH, LAYERS, VOCABULARY = 512, 6, 50_257
 # Attention, feed-forward, and the decoder's keys and values.

@@ -11,10 +11,10 @@ from peers import model_file
 
 from voxken import CancelToken
 from voxken.core.audio import unit
-from voxken.engines.fbank.embedder import WholeNetwork, features_of
-from voxken.engines.fbank.features import Filterbank
-from voxken.engines.fbank.windows import windows_of
-from voxken.engines.npu import bundle, htp
+from voxken.engines.speaker.fbank.embedder import WholeNetwork, features_of
+from voxken.engines.speaker.fbank.features import Filterbank
+from voxken.engines.speaker.fbank.windows import windows_of
+from voxken.engines.speaker.npu import bundle, htp
 
 
 def cosines(first, second, chosen):

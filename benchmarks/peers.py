@@ -8,8 +8,8 @@ import onnx
 import onnxruntime
 from faster_whisper import WhisperModel
 
-from voxken.models.catalogue import CATALOGUE
-from voxken.models.sources import ModelSources
+from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.sources import ModelSources
 from voxken.settings import Settings
 
 THREADS = 2

@@ -108,7 +108,7 @@ def lengths(voice):
 
 
 def many_profiles(voice):
-    random, space = np.random.default_rng(4), voice.wiring().side().maker.space_id
+    random, space = np.random.default_rng(4), voice._wiring().backend().maker.space_id
     with TemporaryDirectory() as home, Voxken(home, THREADS) as crowded:
         for each, count in ((voice, 5), (crowded, 1000)):
             for n in range(count):

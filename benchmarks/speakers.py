@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from corpus import FOLDERS, audio_of, clips, print_row
 
-import voxken.identity
-from voxken import CancelToken, Voxken
+import voxken.speakers
+from voxken import Voxken
 from voxken.evaluation.calibrate import cut_trials, fit
 from voxken.evaluation.households import Decisions, random_households
 from voxken.evaluation.rates import equal_error_threshold
 from voxken.evaluation.trials import Condition, members_of, run_trial
-from voxken.identity.thresholds import HOUSEHOLD
+from voxken.speakers.thresholds import HOUSEHOLD
 
 FAR = 0.007  # under the 1% promised, for the error of fitting on so few speakers
 STORED_FAR = {"campplus-w8a16": 0.005}  # at FAR, it names 1.3% of Korean strangers in 1 s
@@ -98,7 +98,7 @@ def store(model, gathered):
     fitted = [
         fit(members, cuts, STORED_FAR.get(model, FAR)) for members, cuts, _ in gathered.values()
     ]
-    path = Path(voxken.identity.__file__).parent / "calibrations" / f"{model}.json"
+    path = Path(voxken.speakers.__file__).parent / "calibrations" / f"{model}.json"
     path.write_text(fitted[0].over(fitted[1]).to_json() + "\n")
 
 
@@ -113,7 +113,7 @@ if __name__ == "__main__":
     for name in arguments.models:
         with TemporaryDirectory() as home, Voxken(home, settings={"speaker_model": name}) as voice:
             data = {language: gather(voice, language) for language in FOLDERS}
-            roster = voice.wiring().roster(CancelToken())
+            roster = voice.inspector().roster()
         report(family := roster.space.family, data, roster)
         report_equal_errors(family, data)
         if arguments.store:

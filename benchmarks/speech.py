@@ -76,7 +76,7 @@ def main():
             ]
             for text, row in zip(REPLIES, rows, strict=True)
         ]
-        engine = voxken.wiring().speaking().engines["kokoro"]
+        engine = voxken._wiring().synthesizer().engines["kokoro"]
         whole = WholeKokoro(model_file("kokoro"), THREADS)
         distances = [log_mel_distance(engine, whole, *each) for each in said[::2]]
 

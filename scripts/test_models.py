@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from write_ggml import write_ggml
 
 from voxken.core.errors import ModelUnavailable
-from voxken.models.cache import sha256_of
-from voxken.models.catalogue import CATALOGUE
-from voxken.models.sources import ModelSources
+from voxken.runtime.cache import sha256_of
+from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.sources import ModelSources
 from voxken.settings import Settings
 
 ROOT = Path(__file__).parent.parent

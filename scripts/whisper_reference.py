@@ -21,4 +21,4 @@ for name in ("tiny", "tiny.en"):
     with torch.no_grad():
         states = model(features, decoder_input_ids=torch.tensor([tokens])).last_hidden_state
     recorded |= {f"{name} tokens": np.array(tokens), f"{name} states": states[0].numpy()}
-np.savez(Path(__file__).parent.parent / "tests/engines/whisper_reference.npz", **recorded)
+np.savez(Path(__file__).parent.parent / "tests/engines/stt/whisper_reference.npz", **recorded)

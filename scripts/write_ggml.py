@@ -6,8 +6,8 @@ import kaldi_native_fbank as knf
 import numpy as np
 from safetensors import safe_open
 
-from voxken.engines.whisper.checkpoint import Checkpoint
-from voxken.engines.whisper.tokens import pieces_of
+from voxken.engines.stt.whisper.checkpoint import Checkpoint
+from voxken.engines.stt.whisper.tokens import pieces_of
 
 NAMES = {
     "layers": "blocks", "layer_norm": "ln", "self_attn": "attn", "self_attn_layer_norm": "attn_ln",

@@ -13,12 +13,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from voxken import VoxkenError
-from voxken.engines.npu.bundle import FILES, Bundle
+from voxken.engines.speaker.npu.bundle import FILES, Bundle
 from voxken.engines.tts.scripts.framing import Pipes
 from voxken.engines.tts.sidecar import read_reply
 from voxken.evaluation.manifest import read_manifest
-from voxken.speech.text.reading import read_aloud
-from voxken.store.exchange import read_parcel
+from voxken.store.exchange import read_export
+from voxken.tts.text.reading import read_aloud
 
 fuzz = settings(
     max_examples=int(os.environ.get("VOXKEN_TEST_EXAMPLES", 3000)),
@@ -95,7 +95,7 @@ def test_profile_imports(tmp_path, data):
     (tmp_path / "set-1.wav").touch()
     (tmp_path / "profile.json").write_bytes(data)
     with suppress(VoxkenError):
-        assert {path.parent for path in read_parcel(tmp_path).recordings} <= {tmp_path}
+        assert {path.parent for path in read_export(tmp_path).recordings} <= {tmp_path}
 
 
 @fuzz

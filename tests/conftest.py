@@ -8,7 +8,7 @@ from serving import served
 from voxken import Settings, Voxken
 from voxken.audio import samples
 from voxken.evaluation.manifest import read_manifest
-from voxken.models.sources import ModelSources
+from voxken.runtime.sources import ModelSources
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

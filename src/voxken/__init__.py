@@ -32,18 +32,18 @@ from voxken.core.live import (
     SpeechStarted,
 )
 from voxken.core.profile import Profile
-from voxken.identity.prompts import advice
+from voxken.enrolment.prompts import advice
 
 if TYPE_CHECKING:
     from voxken.app import Voxken
     from voxken.audio.pcm import PcmDecoder, PcmEncoder
     from voxken.core.speech import Phrase, Sound, SpeechChunk
     from voxken.core.turn import Segment, Speaker, SpeakerStatus, Transcription, Turn
-    from voxken.pipeline.enrolment import Enrollment
-    from voxken.pipeline.enrolment_drivers import Prompter
-    from voxken.pipeline.live import LiveStream
-    from voxken.pipeline.reply import Reply
+    from voxken.enrolment.enroller import Prompter
+    from voxken.enrolment.flow import Enrollment
+    from voxken.listening.stream import LiveStream
     from voxken.settings import Settings
+    from voxken.tts.reply import Reply
 
 # ONNX Runtime reports to its makers over the network unless this is set before it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -52,10 +52,10 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _LAZY = {
     "Voxken": "app",
     "Settings": "settings",
-    "Enrollment": "pipeline.enrolment",
-    "Prompter": "pipeline.enrolment_drivers",
-    "LiveStream": "pipeline.live",
-    "Reply": "pipeline.reply",
+    "Enrollment": "enrolment.flow",
+    "Prompter": "enrolment.enroller",
+    "LiveStream": "listening.stream",
+    "Reply": "tts.reply",
     **dict.fromkeys(("PcmDecoder", "PcmEncoder"), "audio.pcm"),
     **dict.fromkeys(("Phrase", "Sound", "SpeechChunk"), "core.speech"),
     **dict.fromkeys(("Segment", "Speaker", "SpeakerStatus", "Transcription", "Turn"), "core.turn"),

@@ -25,21 +25,22 @@ from voxken.core.enrolment import EnrollmentOptions, SetReport
 from voxken.core.errors import AudioTooLong, InvalidInput, VoxkenError
 from voxken.core.names import clean_name
 from voxken.core.profile import Profile
-from voxken.core.speech import Sound
+from voxken.core.speech import Sound, VoiceInfo
 from voxken.core.turn import Transcription, Turn
-from voxken.pipeline import enrolment_drivers as drivers
-from voxken.pipeline.enrolment import Enrollment
-from voxken.pipeline.registrar import Applicant, OnEnrolled, applicant_for
-from voxken.pipeline.reply import Outlet, Reply, pulled
-from voxken.pipeline.turn import TurnRequest
-from voxken.profiles import Profiles
+from voxken.enrolment.enroller import Prompter
+from voxken.enrolment.flow import Enrollment
+from voxken.enrolment.registrar import Applicant, OnEnrolled, applicant_for
+from voxken.profiles.profiles import Profiles
 from voxken.settings import Settings, language_code
-from voxken.speech.router import Wishes
 from voxken.store.profiles import ProfileStore
+from voxken.transcription.turn import TurnRequest
+from voxken.tts.reply import ChunkQueue, Reply, pulled
+from voxken.tts.router import SpeechRequest
 
 if TYPE_CHECKING:
     from voxken.core.live import Event, HeardTurn
-    from voxken.pipeline.live import LiveStream
+    from voxken.listening.stream import LiveStream
+    from voxken.transcription.inspector import Inspector
     from voxken.wiring import Wiring
 
 
@@ -61,10 +62,10 @@ class Voxken:
             **{**(settings or {}), **{k: v for k, v in given.items() if v is not None}}
         )
         self.store = ProfileStore(self.settings.home)
-        self.profiles = Profiles(self.store, self.wiring)
+        self.profiles = Profiles(self.store, lambda: self._wiring().enroller())
         self._on_enrolled = on_enrolled
         self._lock = threading.Lock()
-        self._wiring: Wiring | None = None
+        self._wired: Wiring | None = None
         self._is_closed = False
 
     def __enter__(self) -> Self:
@@ -76,24 +77,23 @@ class Voxken:
     def close(self) -> None:
         """Cancel work under way, end the threads and free the models."""
         with self._lock:
-            wiring, self._wiring, self._is_closed = self._wiring, None, True
+            wiring, self._wired, self._is_closed = self._wired, None, True
         if wiring:
             wiring.close()
         self.store.close()
 
-    def wiring(self) -> "Wiring":
-        """The inner parts, for voxken's own evaluation and diagnostics."""
+    def _wiring(self) -> "Wiring":
         from voxken.wiring import Wiring  # imports the model runtime
 
         with self._lock:
             if self._is_closed:
                 raise VoxkenError("this Voxken is closed")
-            self._wiring = self._wiring or Wiring(self.settings, self.store, self._on_enrolled)
-            return self._wiring
+            self._wired = self._wired or Wiring(self.settings, self.store, self._on_enrolled)
+            return self._wired
 
     @property
     def microphone(self) -> Microphone:
-        return self.wiring().microphone
+        return self._wiring().microphone
 
     def warm(self, *, speech: bool | None = None) -> None:
         """Load the models and bring the references up to date, so the first turn is fast too.
@@ -105,7 +105,7 @@ class Voxken:
         self.turn(SHORT_SENTENCE)
         engines = self.settings.speech.prewarm or ("auto",) * bool(speech)
         if engines and speech is not False:
-            self.wiring().speaking().prewarm(engines)
+            self._wiring().synthesizer().prewarm(engines)
 
     def turn(
         self,
@@ -125,7 +125,7 @@ class Voxken:
             audio = decode.load(source, sample_rate, self.settings.max_turn_seconds)
         except AudioTooLong as error:
             raise AudioTooLong(f"{error} for a turn; use `voxken transcribe`") from None
-        decoding, wiring = time.perf_counter() - start, self.wiring()
+        decoding, wiring = time.perf_counter() - start, self._wiring()
         runner = wiring.turns()
         serial = self._is_serial if serial is None else serial
         start = time.perf_counter() - decoding  # loading the models is no part of a turn
@@ -146,7 +146,7 @@ class Voxken:
         """`turn` for asyncio. Cancelling the task cancels the work."""
         import asyncio
 
-        with self.wiring().lanes.job(options.pop("cancel", None)) as cancel:
+        with self._wiring().lanes.job(options.pop("cancel", None)) as cancel:
             return await asyncio.to_thread(self.turn, source, sample_rate, cancel=cancel, **options)
 
     def transcribe(
@@ -163,7 +163,7 @@ class Voxken:
         cancel: CancelToken | None = None,
     ) -> Transcription:
         """Who said what and when, in a recording of any length."""
-        wiring, pieces = self.wiring(), decode.stream(source, sample_rate)
+        wiring, pieces = self._wiring(), decode.stream(source, sample_rate)
         hints, known = wiring.hints(language, prompt, translate), known_speakers or {}
         guests = {
             clean_name(name): decode.load(own, sample_rate, 60) for name, own in known.items()
@@ -189,21 +189,28 @@ class Voxken:
         **options: Any,
     ) -> "LiveStream":
         """Push audio in, take events out. `options` are the fields of `ListenOptions`."""
-        from voxken.pipeline.conversation import Conversation
-        from voxken.pipeline.live import LiveStream
-        from voxken.pipeline.mailbox import Mailbox
-        from voxken.pipeline.responders import responder_for
+        from voxken.conversation.conversation import Conversation
+        from voxken.conversation.responders import responder_for
+        from voxken.listening.event_queue import EventQueue
+        from voxken.listening.stream import LiveStream
 
-        wiring, chosen = self.wiring(), replace(self.settings.listen, **options)
-        runner, events, talk = wiring.turns(), Mailbox(on_event), None
+        wiring, chosen = self._wiring(), replace(self.settings.listen, **options)
+        runner, events, replier = wiring.turns(), EventQueue(on_event), None
         request = TurnRequest(
             wiring.hints(language, prompt), _voice_ids(candidates), self._is_serial
         )
         if reply is not None:
-            wiring.speaking().router.check(Wishes(voice=voice))
+            wiring.synthesizer().check(SpeechRequest(voice=voice))
             say = partial(self.say, voice=voice)
-            talk = Conversation(responder_for(reply, chosen), say, events, chosen)
-        return LiveStream(runner, request, chosen, events, talk)
+            replier = Conversation(
+                responder_for(reply, chosen),
+                say,
+                events,
+                chosen,
+                wiring.lanes.speaker,
+                wiring.backend().diarizer,
+            )
+        return LiveStream(runner, request, chosen, events, replier)
 
     @contextmanager
     def listen(self, **options: Any) -> Iterator["LiveStream"]:
@@ -227,23 +234,23 @@ class Voxken:
         cancel: CancelToken | None = None,
     ) -> Reply:
         """Start speaking `text`, whole or in pieces. `to` is a name or a Voice ID to address."""
-        wiring = self.wiring()
-        speaking = wiring.speaking()
+        wiring = self._wiring()
+        synthesizer = wiring.synthesizer()
         if isinstance(text, str):
-            speaking.check_length(len(text))
+            self.settings.speech.check_length(len(text))
             if not text.strip():
                 raise InvalidInput("there is no text to say")
         if sample_rate is not None and sample_rate not in decode.RATES:
             raise InvalidInput(f"the rate must be from {decode.RATES[0]} to {decode.RATES[-1]}")
         code = language_code(language or "auto")
         speed = self.settings.speech.speed if speed is None else speed
-        wishes = Wishes(None if code == "auto" else code, voice, engine, speed)
-        speaking.router.check(wishes)
+        request = SpeechRequest(None if code == "auto" else code, voice, engine, speed)
+        synthesizer.check(request)
         names = None if to is None else self.profiles.get(to).spoken_names
 
-        def make(outlet: Outlet) -> None:
-            with wiring.lanes.closing.calling(outlet.cancel.set):
-                speaking.say([text] if isinstance(text, str) else text, wishes, names, outlet)
+        def make(queue: ChunkQueue) -> None:
+            with wiring.lanes.closing.calling(queue.cancel.set):
+                synthesizer.say([text] if isinstance(text, str) else text, request, names, queue)
 
         return Reply(make, sample_rate, cancel)
 
@@ -253,14 +260,14 @@ class Voxken:
 
     def play(self, sounds: Iterable[Sound], cancel: CancelToken | None = None) -> None:
         """Play a reply on the loudspeaker, and return when it has been heard."""
-        with self.wiring().lanes.job(cancel) as token:
+        with self._wiring().lanes.job(cancel) as token:
             loudspeaker.play(sounds, self.settings.loudspeaker, token)
 
     def check(self, source: AudioSource, sample_rate: int | None = None) -> SetReport:
         """Whether one recording would pass as an enrolment set."""
-        wiring = self.wiring()
+        wiring = self._wiring()
         with wiring.lanes.job(None) as cancel:
-            return drivers.check_set(wiring.desk(), source, sample_rate, cancel)
+            return wiring.enroller().check(source, sample_rate, cancel)
 
     def enroll(
         self,
@@ -268,7 +275,7 @@ class Voxken:
         recordings: Sequence[AudioSource] | AudioSource | None = None,
         sample_rate: int | None = None,
         *,
-        prompter: drivers.Prompter | None = None,
+        prompter: Prompter | None = None,
         cancel: CancelToken | None = None,
         **options: Any,
     ) -> Profile:
@@ -276,23 +283,48 @@ class Voxken:
 
         `options` are the fields of `EnrollmentOptions`. Raises `EnrollmentRejected`.
         """
-        applicant, wiring = self._applicant(name, options), self.wiring()
+        applicant, wiring = self._applicant(name, options), self._wiring()
         with wiring.lanes.job(cancel) as token:
             if recordings is None:
-                hooks = prompter or drivers.Prompter()
-                return drivers.enrol_from_microphone(
-                    wiring.desk(), applicant, wiring.microphone, hooks, token
-                )
+                hooks = prompter or Prompter()
+                return wiring.enroller().from_microphone(applicant, wiring.microphone, hooks, token)
             if applicant.options.challenge:
                 raise InvalidInput("a challenge needs the microphone; files cannot answer one")
             sources = decode.several(recordings)
-            return drivers.enrol_from_recordings(
-                wiring.desk(), applicant, sources, sample_rate, token
-            )
+            return wiring.enroller().from_recordings(applicant, sources, sample_rate, token)
 
     def begin_enrollment(self, name: str, **options: Any) -> Enrollment:
         """An enrolment that the caller drives, one recording at a time."""
-        return Enrollment(self.wiring().desk(), self._applicant(name, options))
+        return self._wiring().enroller().begin(self._applicant(name, options))
+
+    def languages(self) -> list[str]:
+        """The codes of the languages that the recogniser knows."""
+        return list(self._wiring().recognizer().languages)
+
+    def check_language(self, language: str | None) -> None:
+        """Raise `InvalidInput` now, if a turn in this language would."""
+        self._wiring().hints(language)
+
+    def describe_recognizer(self) -> str:
+        """How the recogniser runs on this machine."""
+        return self._wiring().recognizer().summary
+
+    def speech_engines(self) -> dict[str, list[str]]:
+        """Each speech engine, with the languages that it speaks."""
+        engines = self._wiring().synthesizer().engines
+        return {name: list(engine.languages) for name, engine in engines.items()}
+
+    def voices(self) -> list[VoiceInfo]:
+        """The voices that `say` takes."""
+        return self._wiring().synthesizer().voices()
+
+    def speech_route(self, language: str) -> list[str]:
+        """The engines that are tried for a language, in order."""
+        return self._wiring().synthesizer().route_for(language)
+
+    def inspector(self) -> "Inspector":
+        """Embeddings and references, for `eval` and `calibrate`. It may change in any release."""
+        return self._wiring().inspector()
 
     @property
     def _is_serial(self) -> bool:

@@ -59,7 +59,7 @@ _Texts = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
 
 
 class Settings(BaseSettings):
-    """docs/settings.md describes each."""
+    """docs/reference/settings.md describes each."""
 
     model_config = SettingsConfigDict(
         env_prefix="VOXKEN_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True

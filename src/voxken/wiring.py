@@ -6,35 +6,32 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-import numpy as np
-
 from voxken.audio.microphone import Microphone
-from voxken.core.audio import SAMPLE_RATE, Audio
+from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Embedder, Hints, Recognizer
 from voxken.core.errors import InvalidInput, ModelError, needing_extra
 from voxken.engines import loading
-from voxken.engines.aasist import Aasist
-from voxken.engines.npu import htp
-from voxken.engines.npu.bundle import Bundle
-from voxken.engines.npu.hosts import Companion, embedder_for
-from voxken.identity.inspection import SetInspector
-from voxken.identity.matching import Roster
-from voxken.models.cache import short_key
-from voxken.models.session import on_cuda
-from voxken.models.sources import ModelSources
-from voxken.pipeline.enrolment import EnrolmentDesk
-from voxken.pipeline.examiner import Examiner
-from voxken.pipeline.lanes import Lanes
-from voxken.pipeline.recording import RecordingRunner
-from voxken.pipeline.registrar import OnEnrolled, Registrar
-from voxken.pipeline.speaker_side import Sides, SpeakerSide
-from voxken.pipeline.turn import TurnRunner
+from voxken.engines.speaker.aasist import Aasist
+from voxken.engines.speaker.npu import htp
+from voxken.engines.speaker.npu.bundle import Bundle
+from voxken.engines.speaker.npu.hosts import Companion, embedder_for
+from voxken.enrolment.enroller import Enroller
+from voxken.enrolment.registrar import OnEnrolled, Registrar
+from voxken.enrolment.set_checker import SetChecker
+from voxken.runtime.cache import short_key
+from voxken.runtime.lanes import Lanes
+from voxken.runtime.session import on_cuda
+from voxken.runtime.sources import ModelSources
 from voxken.settings import Settings, language_code, system_language
+from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.store.profiles import ProfileStore
+from voxken.transcription.inspector import Inspector
+from voxken.transcription.recording import RecordingRunner
+from voxken.transcription.turn import TurnEvidence, TurnRequest, TurnRunner
 
 if TYPE_CHECKING:
-    from voxken.pipeline.speaking import Speaking
+    from voxken.tts.synthesizer import Synthesizer
 
 log = logging.getLogger(__name__)
 
@@ -74,47 +71,38 @@ class Wiring:
         self.lanes = Lanes()
         self.microphone = Microphone(settings.microphone, settings.cache)
         self.recognizer = Once(self._load_recognizer)
-        self.sides = Once(self._load_sides)
+        self.backends = Once(self._load_backends)
         self.companion: Companion | None = None
-        self.desk = Once(self._make_desk)
-        self.speaking = Once(self._make_speaking)
+        self.enroller = Once(self._make_enroller)
+        self.synthesizer = Once(self._make_synthesizer)
 
     def close(self) -> None:
         self.lanes.close()
-        self.speaking.release(lambda speaking: speaking.close())
-        for part in (self.recognizer, self.sides, self.desk):
+        self.synthesizer.release(lambda synthesizer: synthesizer.close())
+        for part in (self.recognizer, self.backends, self.enroller):
             part.release()
         if self.companion:
             self.companion.close()
 
-    def side(self) -> SpeakerSide:
+    def backend(self) -> SpeakerBackend:
         """The CPU's, which enrolment and long recordings always use."""
-        return self.sides().cpu
+        return self.backends().cpu
 
-    def active_side(self, cancel: CancelToken) -> SpeakerSide:
-        """The one that turns use now."""
-        sides = self.sides()
+    def inspector(self) -> Inspector:
+        def measure_turn(audio: Audio, cancel: CancelToken) -> TurnEvidence:
+            return self.turns().measure(audio, TurnRequest(self.hints(None)), cancel)
 
-        def proved(side: SpeakerSide) -> SpeakerSide:
-            if side is not sides.cpu:
-                side.maker.embed_set(Audio(np.zeros(SAMPLE_RATE, np.float32)), cancel)
-            return side
-
-        return self.lanes.speaker.call(lambda: sides.measure(proved, cancel))[0]
+        return Inspector(self.lanes, self.backends(), self._store, measure_turn)
 
     def turns(self) -> TurnRunner:
-        if not self.sides.is_made:  # both lanes' models load at once
-            loading_sides = self.lanes.speaker.submit(self.sides)
+        if not self.backends.is_made:  # both lanes' models load at once
+            loading_backends = self.lanes.speaker.submit(self.backends)
             self.recognizer()
-            loading_sides.result()
-        return TurnRunner(self.lanes, self.recognizer(), self.sides())
+            loading_backends.result()
+        return TurnRunner(self.lanes, self.recognizer(), self.backends())
 
     def recordings(self) -> RecordingRunner:
-        return RecordingRunner(self.lanes, self.recognizer(), self.side())
-
-    def roster(self, cancel: CancelToken) -> Roster:
-        gallery = self.active_side(cancel).gallery
-        return self.lanes.speaker.call(lambda: gallery.roster(cancel))
+        return RecordingRunner(self.lanes, self.recognizer(), self.backend())
 
     def hints(self, language: str | None, prompt: str = "", translate: bool = False) -> Hints:
         settings, known = self._settings, self.recognizer().languages
@@ -135,15 +123,17 @@ class Wiring:
             settings.model, self._sources, settings.threads, settings.provider
         )
 
-    def _load_sides(self) -> Sides:
+    def _load_backends(self) -> SpeakerBackends:
         sources = self._sources
         embedder = loading.load_embedder(self._settings.speaker_model, sources)
         detector = loading.load_detector(sources)
         segmenter = loading.load_segmenter(sources)
-        side = SpeakerSide.of(detector, segmenter, embedder, self._store, self._settings.threads)
+        backend = SpeakerBackend.of(
+            detector, segmenter, embedder, self._store, self._settings.threads
+        )
         if (
-            side.gallery.empty.thresholds is None
-            and not self._store.snapshot(side.maker.space_id).calibration
+            backend.empty_roster.thresholds is None
+            and not self._store.snapshot(backend.space_id).calibration
         ):
             log.warning(
                 "the speaker model '%s' has no calibration, so its threshold is a guess (0.45); "
@@ -154,15 +144,15 @@ class Wiring:
         if provider == "auto":
             provider = "qnn" if self._settings.npu_bundle and htp.is_present() else "cpu"
 
-        def accelerated() -> SpeakerSide:
+        def accelerated() -> SpeakerBackend:
             own = (
                 self._load_npu()
                 if provider == "qnn"
                 else loading.load_embedder(self._settings.speaker_model, sources, on_cuda)
             )
-            return SpeakerSide.of(detector, segmenter, own, self._store)
+            return SpeakerBackend.of(detector, segmenter, own, self._store)
 
-        return Sides(side, provider, accelerated)
+        return SpeakerBackends(backend, provider, accelerated)
 
     def _load_npu(self) -> Embedder:
         folder, options = self._settings.npu_bundle, self._settings.npu
@@ -173,25 +163,24 @@ class Wiring:
             self.companion = Companion(bundle, options.cma_reserve_mib)
         return embedder_for(bundle, self.companion, options.cma_reserve_mib)
 
-    def _make_speaking(self) -> "Speaking":
+    def _make_synthesizer(self) -> "Synthesizer":
         from voxken.engines.tts.context import EngineContext
         from voxken.engines.tts.registry import factories
 
         with needing_extra("speech"):
             import py3langid  # noqa: F401
 
-        from voxken.pipeline.speaking import Speaking
+        from voxken.tts.synthesizer import Synthesizer
 
         settings = self._settings
         context = EngineContext(self._sources, settings.speech, settings.threads, settings.provider)
         engines = {name: make(context) for name, make in factories(context).items()}
         machine = short_key(platform.node(), settings.threads, settings.provider)
-        return Speaking(engines, settings.speech, self._sources.cache, machine)
+        return Synthesizer(engines, settings.speech, self._sources.cache, machine)
 
-    def _make_desk(self) -> EnrolmentDesk:
-        side, settings = self.side(), self._settings
+    def _make_enroller(self) -> Enroller:
+        settings = self._settings
         spoof = Aasist(settings.spoof_model) if settings.spoof_model else None
-        inspector = SetInspector(side.detector, side.diarizer, spoof, settings.gates)
-        examiner = Examiner(self.lanes, inspector, side.maker, self.recognizer)
-        registrar = Registrar(self._store, self.sides(), self.lanes.speaker)
-        return EnrolmentDesk(examiner, registrar, settings.enrolment, self._on_enrolled)
+        checker = SetChecker(self.lanes, self.backend(), spoof, settings.gates, self.recognizer)
+        registrar = Registrar(self._store, self.backends(), self.lanes.speaker, self._on_enrolled)
+        return Enroller(checker, registrar, settings.enrolment)

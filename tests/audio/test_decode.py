@@ -12,7 +12,7 @@ from sounds import RATE, encoded, turn_of
 from voxken import AudioError, AudioTooLong
 from voxken.audio import decode
 from voxken.audio.encode import float_wav
-from voxken.identity.duplicates import waveform_correlation
+from voxken.enrolment.duplicates import waveform_correlation
 
 CLEAN = turn_of("linda")
 PCM = (CLEAN.samples * 32767).astype("<i2").tobytes()

@@ -4,9 +4,9 @@ from sounds import turn_of
 
 from voxken import CancelToken, ModelError, Voxken
 from voxken.core.engines import Hints
-from voxken.engines.whisper.loading import converted
-from voxken.engines.whisper.recognizer import Whisper
-from voxken.models.standby import Standby
+from voxken.engines.stt.whisper.loading import converted
+from voxken.engines.stt.whisper.recognizer import Whisper
+from voxken.runtime.cpu_fallback import CpuFallback
 
 HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
 JOHN = turn_of("john")
@@ -35,8 +35,8 @@ def test_a_gpu_that_fails_mid_run_hands_over_once():
             raise ModelError("out of memory")
         return model
 
-    standby = Standby("it", lambda: "gpu", lambda: "cpu")
-    assert (standby.fallback, standby.use(work)) == (None, "cpu")
-    assert standby.fallback == "it runs on cpu, not cuda: out of memory"
+    standby = CpuFallback("it", "cuda", lambda: "gpu", lambda: "cpu")
+    assert (standby.reason, standby.run(work)) == (None, "cpu")
+    assert standby.reason == "it runs on cpu, not cuda: out of memory"
     with pytest.raises(ModelError):
-        standby.use(lambda _: work("gpu"))
+        standby.run(lambda _: work("gpu"))

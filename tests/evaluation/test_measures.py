@@ -5,7 +5,7 @@ from voxken.core.audio import Span
 from voxken.evaluation.diarization_error import wrong_and_spoken_seconds
 from voxken.evaluation.rates import equal_error_threshold, rate
 from voxken.evaluation.text_errors import errors_and_length
-from voxken.identity.thresholds import StrangerScores, Thresholds, fit_tail
+from voxken.speakers.thresholds import StrangerScores, Thresholds, fit_tail
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from voxken.models.graph import Graph
+from voxken.runtime.graph import Graph
 
 LANGUAGES = {"auto": 0, "zh": 3, "en": 4, "yue": 7, "ja": 11, "ko": 12, "nospeech": 13}
 TAGS = ["<|NEUTRAL|>", "<|Speech|>", "<|withitn|>"]

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from voxken.models.graph import Graph
+from voxken.runtime.graph import Graph
 
 CHUNK, LATENT = 512 * 6, 24 * 6
 SHAPES = {

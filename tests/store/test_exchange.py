@@ -13,7 +13,7 @@ from sounds import turn_of
 
 from voxken import EnrollmentRejected, InvalidInput, NameTaken, Voxken
 from voxken.audio import samples
-from voxken.store.exchange import read_parcel
+from voxken.store.exchange import read_export
 
 
 def folder_of(root, name, files):
@@ -80,6 +80,6 @@ def test_any_details_file_is_read_within_its_folder_or_refused(details):
     with TemporaryDirectory() as name, contextlib.suppress(InvalidInput):
         (Path(name) / "a.wav").touch()
         (Path(name) / "profile.json").write_text(json.dumps(details))
-        parcel = read_parcel(Path(name))
-        assert set(parcel.recordings) == {Path(name) / "a.wav"}
-        assert parcel.voice_id in (None, "0123abcd")
+        export = read_export(Path(name))
+        assert set(export.recordings) == {Path(name) / "a.wav"}
+        assert export.voice_id in (None, "0123abcd")

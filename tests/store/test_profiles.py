@@ -22,7 +22,7 @@ from store_writer import enrol, reference_for, sets_for
 from voxken import NameTaken, Profile, ProfileNotFound, StoreError, Voxken
 from voxken.core.audio import Audio
 from voxken.core.names import name_key
-from voxken.identity.thresholds import Thresholds
+from voxken.speakers.thresholds import Thresholds
 from voxken.store import schema
 from voxken.store.profiles import ProfileStore
 
@@ -63,11 +63,11 @@ def test_only_the_owner_can_read_it(store):
 
 
 def test_kills_leave_each_profile_whole_or_absent(store, tmp_path):
-    chance = random.Random(0)
+    probability = random.Random(0)
     for seed in range(int(os.environ.get("VOXKEN_TEST_KILLS", 50))):
         with writer(tmp_path, seed, 10**6) as process:
             assert process.stdout.readline()
-            time.sleep(chance.uniform(0, 0.08))
+            time.sleep(probability.uniform(0, 0.08))
             process.kill()
         assert_whole(tmp_path)
 
@@ -94,8 +94,8 @@ def test_a_full_disk_loses_nothing(store, tmp_path):
 
 
 def test_forget_leaves_no_byte_of_the_person(store, tmp_path):
-    chance = np.random.default_rng(0)
-    audio, reference = Audio(chance.random(50_000, "f")), chance.random(192, "f")
+    probability = np.random.default_rng(0)
+    audio, reference = Audio(probability.random(50_000, "f")), probability.random(192, "f")
     profile = Profile("5ec2e7ed", "Zebedee", {"en": "Zebbydee"}, {"diet": "no walnuts"})
     store.create(profile, [audio], "first", reference)
     for number in range(100, 160):  # enough others to rebalance the pages

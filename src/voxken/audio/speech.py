@@ -18,15 +18,15 @@ _QUIET_PEAK, _MOST_GAIN = 0.2, 60.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Speech:
+class DetectedSpeech:
     audio: Audio
-    chances: Floats  # of speech, in each frame
+    probabilities: Floats  # of speech, in each frame
     origins: NDArray[np.int64]  # each frame's place in the source
     step: float
 
     @property
     def certainty(self) -> float:
-        return float(np.sort(self.chances)[-_PEAK_FRAMES:].sum()) / _PEAK_FRAMES
+        return float(np.sort(self.probabilities)[-_PEAK_FRAMES:].sum()) / _PEAK_FRAMES
 
     @property
     def is_present(self) -> bool:
@@ -39,15 +39,17 @@ class Speech:
 
     def voiced(self) -> list[Span]:
         """Where someone talks, with the gaps between words."""
-        spans = spans_where(self.chances > _VOICED, self.step)
+        spans = spans_where(self.probabilities > _VOICED, self.step)
         return padded(spans, 0.05, self.audio.seconds, gap=0.2)
 
-    def part(self, span: Span) -> "Speech":
+    def part(self, span: Span) -> "DetectedSpeech":
         first, last = (round(time / self.step) for time in (span.start, span.end))
         if span.end >= self.audio.seconds:
-            last = len(self.chances)  # the last frame may be short
+            last = len(self.probabilities)  # the last frame may be short
         audio = self.audio.cut(Span(first * self.step, last * self.step))
-        return Speech(audio, self.chances[first:last], self.origins[first:last], self.step)
+        return DetectedSpeech(
+            audio, self.probabilities[first:last], self.origins[first:last], self.step
+        )
 
     def pieces(self, longest: float) -> list[Span]:
         """Spans of at most `longest` seconds that cover the audio and end in pauses."""
@@ -60,10 +62,10 @@ class Speech:
     def pause_in(self, span: Span) -> float:
         """The time that is least like speech; where the detector hears no pause, the softest."""
         first = int(span.start / self.step)
-        count = max(1, min(int(span.end / self.step), len(self.chances) - 1) - first)
+        count = max(1, min(int(span.end / self.step), len(self.probabilities) - 1) - first)
         frames = self.audio.cut(Span(first * self.step, (first + count) * self.step)).samples
         level = np.abs(frames).reshape(count, -1).mean(axis=1)
-        cost = self.chances[first : first + count] + level / (level.max() + 1e-9)
+        cost = self.probabilities[first : first + count] + level / (level.max() + 1e-9)
         window = np.hanning(13)
         smooth = np.convolve(np.pad(cost, len(window) // 2, mode="maximum"), window, "valid")
         return (first + int(smooth.argmin())) * self.step
@@ -80,20 +82,22 @@ class Speech:
         ]
 
 
-def find_speech(audio: Audio, detector: SpeechDetector) -> Speech:
+def find_speech(audio: Audio, detector: SpeechDetector) -> DetectedSpeech:
     """Every frame of `audio`, raised to a level that the models hear well."""
     peak = float(np.abs(audio.samples).max(initial=0))
     if peak < _QUIET_PEAK:
         audio = audio.scaled(_QUIET_PEAK / max(peak, _QUIET_PEAK / _MOST_GAIN))
-    chances = detector.probabilities(audio)
-    return Speech(audio, chances, np.arange(len(chances)), detector.step)
+    probabilities = detector.probabilities(audio)
+    return DetectedSpeech(audio, probabilities, np.arange(len(probabilities)), detector.step)
 
 
-def without_silence(speech: Speech) -> Speech:
+def without_silence(speech: DetectedSpeech) -> DetectedSpeech:
     reach = round(_KEPT_SILENCE / speech.step)
     least = _MAYBE_DISTANT_SPEECH if speech.may_be_noise else _MAYBE_SPEECH
-    heard = np.pad(speech.chances > least, reach + 1)
+    heard = np.pad(speech.probabilities > least, reach + 1)
     keep = np.convolve(heard, np.ones(2 * reach + 1), "valid")[1:-1] > 0
     samples = speech.audio.samples
     kept = samples[np.repeat(keep, round(speech.step * SAMPLE_RATE))[: len(samples)]]
-    return Speech(Audio(kept), speech.chances[keep], speech.origins[keep], speech.step)
+    return DetectedSpeech(
+        Audio(kept), speech.probabilities[keep], speech.origins[keep], speech.step
+    )

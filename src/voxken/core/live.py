@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class ListenOptions:
-    """docs/listen.md describes each."""
+    """docs/guides/listen.md describes each."""
 
     pause: float = 0.6
     lead_in: float = 0.4

@@ -1,4 +1,4 @@
-"""The settings of the NPU. docs/accelerators.md describes each."""
+"""The settings of the NPU. docs/guides/accelerators.md describes each."""
 
 from dataclasses import dataclass
 

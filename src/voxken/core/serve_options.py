@@ -1,4 +1,4 @@
-"""The settings of the server. docs/server.md describes each."""
+"""The settings of the server. docs/guides/server.md describes each."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

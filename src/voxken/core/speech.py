@@ -39,6 +39,13 @@ class SpeechChunk(Sound):
     text: str = ""  # as given to the engine; empty for a later chunk of the same phrase
 
 
+@dataclass(frozen=True, slots=True)
+class VoiceInfo:
+    name: str
+    engine: str
+    language: str | None  # None if it speaks all of the engine's
+
+
 class SpeechEngine(Protocol):
     """Making one loads nothing. `start` and `speak` are called from one thread, in that order."""
 

@@ -1,8 +1,10 @@
-"""The settings of speech out. docs/speech.md describes each."""
+"""The settings of speech out. docs/guides/speech.md describes each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from voxken.core.errors import TextTooLong
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +53,9 @@ class SpeechOptions:
     melotts: MeloOptions = MeloOptions()
     xtts: XttsOptions = XttsOptions()
     commands: Mapping[str, CommandOptions] = field(default_factory=dict)
+
+    def check_length(self, characters: int) -> None:
+        if characters > self.max_characters:
+            raise TextTooLong(
+                f"the text is longer than the limit of {self.max_characters} characters"
+            )

@@ -7,17 +7,17 @@ from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Embedder, Hints, Recognizer, Segmenter, SpeechDetector, Transcript
 from voxken.core.errors import ModelError, ModelUnavailable, needing_extra
-from voxken.engines.fbank import embedder as fbank
-from voxken.engines.ge2e.embedder import Ge2eEmbedder
-from voxken.engines.segmentation import Segmentation
-from voxken.engines.sensevoice import SenseVoice
-from voxken.engines.silero.detector import Silero
-from voxken.engines.whisper.loading import JOB, converted
-from voxken.engines.whisper.recognizer import Whisper
-from voxken.models.catalogue import CATALOGUE
-from voxken.models.session import Provider, on_cpu, on_cuda
-from voxken.models.sources import ModelSources
-from voxken.models.standby import Standby
+from voxken.engines.speaker.fbank import embedder as fbank
+from voxken.engines.speaker.ge2e.embedder import Ge2eEmbedder
+from voxken.engines.speaker.segmentation import Segmentation
+from voxken.engines.stt.sensevoice import SenseVoice
+from voxken.engines.stt.whisper.loading import JOB, converted
+from voxken.engines.stt.whisper.recognizer import Whisper
+from voxken.engines.vad.silero import Silero
+from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.cpu_fallback import CpuFallback
+from voxken.runtime.session import Provider, on_cpu, on_cuda
+from voxken.runtime.sources import ModelSources
 
 log = logging.getLogger(__name__)
 
@@ -65,26 +65,26 @@ def load_recognizer(
             raise ModelError(f"{error}. Delete {folder} to convert the model again.") from error
 
     return (
-        _GpuRecognizer(Standby("Whisper", on_gpu, on_processor))
+        _GpuRecognizer(CpuFallback("Whisper", provider, on_gpu, on_processor))
         if provider == "cuda"
         else on_processor()
     )
 
 
 class _GpuRecognizer:
-    def __init__(self, standby: Standby[Recognizer]) -> None:
-        self._standby, self.languages = standby, standby.model.languages
+    def __init__(self, model: CpuFallback[Recognizer]) -> None:
+        self._whisper, self.languages = model, model.model.languages
 
     @property
     def summary(self) -> str:
-        return self._standby.model.summary
+        return self._whisper.model.summary
 
     @property
     def fallback(self) -> str | None:
-        return self._standby.fallback
+        return self._whisper.reason
 
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
-        return self._standby.use(lambda model: model.transcribe(audio, hints, cancel))
+        return self._whisper.run(lambda model: model.transcribe(audio, hints, cancel))
 
 
 def load_embedder(name: str, sources: ModelSources, provider: Provider = on_cpu) -> Embedder:

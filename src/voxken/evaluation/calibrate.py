@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from voxken.app import Voxken
-from voxken.core.cancel import CancelToken
 from voxken.core.errors import InvalidInput
 from voxken.evaluation.evaluate import Track, has_known_speaker, spoken_clips
 from voxken.evaluation.manifest import Clip
 from voxken.evaluation.trials import Condition, Member, Trial, members_of, run_trial
-from voxken.identity.thresholds import HOUSEHOLD, StrangerScores, Thresholds, crowding, fit_tail
+from voxken.speakers.thresholds import HOUSEHOLD, StrangerScores, Thresholds, crowding, fit_tail
 
 CUTS = (0.5, 1.0, 2.0, 3.0, 6.0)
 
@@ -20,22 +19,20 @@ _FEWEST_SCORES = 300
 _CROWDS = 10  # households drawn for each score
 
 
-def calibrate(voice: Voxken, clips: Sequence[Clip], far: float, track: Track) -> Thresholds:
+def calibrate(voxken: Voxken, clips: Sequence[Clip], far: float, track: Track) -> Thresholds:
     """Fit, and store for the active embedding space."""
     if not 0 < far <= 0.2:
         raise InvalidInput("the false-accept rate must be above 0 and at most 0.2; 1% is 0.01")
-    members = members_of(voice, clips)
-    thresholds = fit(members, cut_trials(voice, clips, track) if members else {}, far)
-    voice.store.set_calibration(
-        voice.wiring().active_side(CancelToken()).maker.space_id, thresholds.to_json()
-    )
+    members = members_of(voxken, clips)
+    thresholds = fit(members, cut_trials(voxken, clips, track) if members else {}, far)
+    voxken.inspector().store_calibration(thresholds.to_json())
     return thresholds
 
 
-def cut_trials(voice: Voxken, clips: Sequence[Clip], track: Track) -> dict[float, list[Trial]]:
+def cut_trials(voxken: Voxken, clips: Sequence[Clip], track: Track) -> dict[float, list[Trial]]:
     trials = {}
     for condition in map(Condition, CUTS):
-        ran = (run_trial(voice, c, condition) for c in track(spoken_clips(clips), condition.name))
+        ran = (run_trial(voxken, c, condition) for c in track(spoken_clips(clips), condition.name))
         trials[condition.cut or 0] = [trial for trial in ran if trial]
     return trials
 

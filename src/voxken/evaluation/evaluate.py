@@ -15,7 +15,7 @@ from voxken.evaluation.manifest import Clip, Role
 from voxken.evaluation.rates import Rate, equal_error_threshold, rate
 from voxken.evaluation.text_errors import errors_and_length, unit_of
 from voxken.evaluation.trials import Condition, Member, Trial, members_of, run_trial
-from voxken.identity.matching import Roster
+from voxken.speakers.matching import Roster
 
 Track = Callable[[Sequence[Clip], str], Iterable[Clip]]  # shows progress through the clips
 
@@ -51,19 +51,20 @@ class Row:
 
 
 def evaluate(
-    voice: Voxken,
+    voxken: Voxken,
     clips: Sequence[Clip],
     conditions: Sequence[Condition],
     household: int,
     track: Track,
 ) -> list[Row]:
     spoken = spoken_clips(clips)
-    members = members_of(voice, clips) if spoken else []
-    with voice.wiring().lanes.job(None) as cancel:
-        roster = voice.wiring().roster(cancel)
+    members = members_of(voxken, clips) if spoken else []
+    roster = voxken.inspector().roster()
     households, rows = random_households(members, household), list[Row]()
     for condition in conditions:
-        trials = [t for c in track(spoken, condition.name) if (t := run_trial(voice, c, condition))]
+        trials = [
+            t for c in track(spoken, condition.name) if (t := run_trial(voxken, c, condition))
+        ]
         decisions = Decisions()
         for people in households:
             decisions.add(people, filter(has_known_speaker, trials), roster)
@@ -73,7 +74,7 @@ def evaluate(
             rows.append(
                 Row(condition.name, language, duration, len(group), _present(rates), *scores)
             )
-    rows += [*_noise_rows(voice, clips, track), *_conversation_rows(voice, clips, track)]
+    rows += [*_noise_rows(voxken, clips, track), *_conversation_rows(voxken, clips, track)]
     if not rows:
         raise InvalidInput("the manifest has no test, stranger, noise or conversation clips to run")
     return rows
@@ -135,17 +136,17 @@ def _pairs(
     return rates, owners, strangers
 
 
-def _noise_rows(voice: Voxken, clips: Sequence[Clip], track: Track) -> Iterator[Row]:
+def _noise_rows(voxken: Voxken, clips: Sequence[Clip], track: Track) -> Iterator[Row]:
     if noises := [clip for clip in clips if clip.role is Role.NOISE]:
-        tallies = [(str(c.path), bool(voice.turn(c.path).text), 1) for c in track(noises, "noise")]
+        tallies = [(str(c.path), bool(voxken.turn(c.path).text), 1) for c in track(noises, "noise")]
         yield Row("no speech", "", "all", len(noises), _present({"noise_with_text": rate(tallies)}))
 
 
-def _conversation_rows(voice: Voxken, clips: Sequence[Clip], track: Track) -> Iterator[Row]:
+def _conversation_rows(voxken: Voxken, clips: Sequence[Clip], track: Track) -> Iterator[Row]:
     if talks := [clip for clip in clips if clip.role is Role.CONVERSATION]:
         truths = {clip: read_rttm(clip.path.with_suffix(".rttm")) for clip in talks}
         tallies = [
-            (str(c.path), *wrong_and_spoken_seconds(truths[c], voice.transcribe(c.path).activity))
+            (str(c.path), *wrong_and_spoken_seconds(truths[c], voxken.transcribe(c.path).activity))
             for c in track(talks, "conversations")
         ]
         yield Row("conversations", "", "all", len(talks), _present({"der": rate(tallies)}))

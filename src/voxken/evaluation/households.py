@@ -11,7 +11,7 @@ import numpy as np
 from voxken.core.profile import Profile
 from voxken.evaluation.rates import Rate, rate
 from voxken.evaluation.trials import Member, Trial
-from voxken.identity.matching import Roster
+from voxken.speakers.matching import Roster
 
 _HOUSEHOLDS = 100  # for each language
 

@@ -5,7 +5,7 @@ import unicodedata
 
 import jiwer
 
-from voxken.speech.text.numbers import spelled
+from voxken.tts.text.numbers import spelled
 
 _BY_CHARACTER = frozenset({"ja", "km", "ko", "lo", "my", "th", "yue", "zh"})
 _TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "st": "saint"}

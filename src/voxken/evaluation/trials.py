@@ -3,21 +3,18 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from voxken.app import Voxken
 from voxken.audio import decode
-from voxken.audio.speech import find_speech
 from voxken.core.audio import Audio, Floats, Span
 from voxken.core.errors import ModelError
 from voxken.core.names import name_key
+from voxken.enrolment.flow import KEPT_OF_A_SET, LONGEST_SOURCE
 from voxken.evaluation.manifest import Clip, Role
-from voxken.identity.augment import reverberated, with_noise
-from voxken.identity.diarization import Voice
-from voxken.pipeline.enrolment import KEPT_OF_A_SET, LONGEST_SOURCE
-from voxken.pipeline.turn import TurnRequest
+from voxken.speakers.augment import reverberated, with_noise
+from voxken.speakers.diarization import SpeakerCluster
 
 _NEARLY = 0.9  # of a cut's length is enough
 
@@ -43,7 +40,7 @@ class Trial:
     text: str  # every voice's words
     language: str  # the manifest's, or else the one heard
     clear_language: str | None
-    voice: Voice | None
+    voice: SpeakerCluster | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,32 +50,30 @@ class Member:
     reference: Floats
 
 
-def members_of(voice: Voxken, clips: Sequence[Clip]) -> list[Member]:
+def members_of(voxken: Voxken, clips: Sequence[Clip]) -> list[Member]:
     """The manifest's enrol rows, or without any, the people who are really enrolled."""
-    wiring = voice.wiring()
+    inspector = voxken.inspector()
     sets: dict[str, list[Clip]] = {}
     for clip in clips:
         if clip.role is Role.ENROL:
             sets.setdefault(clip.speaker, []).append(clip)
-    with wiring.lanes.job(None) as cancel:
-        if not sets:
-            roster = wiring.roster(cancel)
-            people = zip(roster.profiles, roster.references, strict=True)
-            return [Member(name_key(profile.name), "", reference) for profile, reference in people]
-        members, maker = [], wiring.active_side(cancel).maker
-        for speaker, own in sets.items():
-            audio = [decode.load(c.path, None, LONGEST_SOURCE).cut(KEPT_OF_A_SET) for c in own]
-            reference = wiring.lanes.speaker.call(partial(maker.reference, audio, cancel))
-            members.append(Member(speaker, own[0].language, reference))
-        return members
+    if not sets:
+        roster = inspector.roster()
+        people = zip(roster.profiles, roster.references, strict=True)
+        return [Member(name_key(profile.name), "", reference) for profile, reference in people]
+    members = []
+    for speaker, own in sets.items():
+        audio = [decode.load(c.path, None, LONGEST_SOURCE).cut(KEPT_OF_A_SET) for c in own]
+        members.append(Member(speaker, own[0].language, inspector.reference(audio)))
+    return members
 
 
-def run_trial(voice: Voxken, clip: Clip, condition: Condition) -> Trial | None:
+def run_trial(voxken: Voxken, clip: Clip, condition: Condition) -> Trial | None:
     """None if the clip has less speech than the condition's cut."""
-    wiring = voice.wiring()
-    audio = decode.load(clip.path, None, voice.settings.max_turn_seconds)
+    inspector = voxken.inspector()
+    audio = decode.load(clip.path, None, voxken.settings.max_turn_seconds)
     if condition.cut:
-        voiced = find_speech(audio, wiring.side().detector).voiced()
+        voiced = inspector.detect_speech(audio).voiced()
         if not voiced or voiced[-1].end - voiced[0].start < _NEARLY * condition.cut:
             return None
         audio = audio.cut(Span(0, condition.cut).shifted(voiced[0].start))
@@ -89,14 +84,13 @@ def run_trial(voice: Voxken, clip: Clip, condition: Condition) -> Trial | None:
         audio = with_noise(
             audio, noises[int(random.integers(len(noises)))].samples, condition.snr_db
         )
-    with wiring.lanes.job(None) as cancel:
-        judged = wiring.turns().judge(audio, TurnRequest(wiring.hints(None)), cancel)
-    turn = judged.turn
+    evidence = inspector.evidence(audio)
+    turn = evidence.turn
     if turn.errors:
         raise ModelError(f"{clip.path}: {turn.errors[0].message}")
     if turn.fallbacks:  # scores from two spaces must not be mixed
         raise ModelError(turn.fallbacks[0])
     language = clip.language or turn.language or ""
     return Trial(
-        clip, audio.seconds, turn.every_word, language, judged.clear_language, judged.voice
+        clip, audio.seconds, turn.every_word, language, evidence.clear_language, evidence.voice
     )

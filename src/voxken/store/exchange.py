@@ -32,7 +32,7 @@ _FIELDS: dict[str, type] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Parcel:
+class ProfileExport:
     """One person's folder. Nothing in it has been checked but its form."""
 
     name: str
@@ -44,7 +44,7 @@ class Parcel:
     is_export: bool  # written by voxken, so its sets have passed the gates before
 
 
-def write_parcel(
+def write_export(
     root: Path, profile: Profile, sets: Sequence[Audio], space: str, reference: Floats
 ) -> Path:
     """Appears whole or not at all, readable only by its owner, and overwrites nothing."""
@@ -84,7 +84,7 @@ def parcel_folders(root: Path) -> list[Path]:
     return folders
 
 
-def read_parcel(folder: Path) -> Parcel:
+def read_export(folder: Path) -> ProfileExport:
     details = _details(folder / _DETAILS)
     if details.get("format", FORMAT) > FORMAT:
         raise InvalidInput("it was exported by a newer voxken; upgrade voxken")
@@ -100,7 +100,7 @@ def read_parcel(folder: Path) -> Parcel:
             "it has no recordings; an embedding alone fits only the model that made it"
         )
     voice_id = details.get("voice_id", folder.resolve().name).lower()
-    return Parcel(
+    return ProfileExport(
         name=details.get("name") or str(details.get("nickname") or folder.resolve().name),
         voice_id=voice_id if re.fullmatch("[0-9a-f]{8}", voice_id) else None,
         spoken_names=details.get("spoken_names", {}),

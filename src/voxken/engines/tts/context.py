@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from voxken.core.speech_options import SpeechOptions
-from voxken.models.sources import ModelSources
+from voxken.runtime.sources import ModelSources
 
 
 @dataclass(frozen=True, slots=True)

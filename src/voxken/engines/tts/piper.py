@@ -12,8 +12,8 @@ from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, first_line, needing_extra
 from voxken.core.speech import Phrase, Sound
 from voxken.engines.tts.context import EngineContext
-from voxken.models.catalogue import CATALOGUE
-from voxken.models.session import Session
+from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.session import Session
 
 _USUAL_VOICE = "en_US-ljspeech-medium"
 _NAME = re.compile(r"([a-z]{2,3})_([A-Z]{2})-(\w+)-(x_low|low|medium|high)")

@@ -17,7 +17,7 @@ from voxken.core.speech import Phrase, Sound
 from voxken.core.speech_options import CommandOptions
 from voxken.engines.tts.context import EngineContext
 from voxken.engines.tts.scripts.framing import REQUEST, SPEECH
-from voxken.models.child import Child, Program, read_exactly
+from voxken.runtime.child import Child, Program, read_exactly
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _MOST_SAMPLES, _LONGEST_LINE = 1 << 24, 1 << 16
@@ -108,7 +108,7 @@ def _script(name: str, python: Path | None, variables: Mapping[str, object]) -> 
     own = {f"{name.upper()}_{key}": str(value or "") for key, value in variables.items()}
     command = [os.path.expanduser(python or ""), str(_SCRIPTS / f"run_{name}.py")]
     unset = (
-        f"{name} needs an environment of its own (see docs/speech.md); "
+        f"{name} needs an environment of its own (see docs/guides/speech.md); "
         f"name its interpreter in VOXKEN_SPEECH__{name.upper()}__PYTHON"
     )
     return Program(name, command, os.environ | own, start_seconds=1800), "" if python else unset

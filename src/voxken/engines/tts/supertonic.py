@@ -10,7 +10,7 @@ from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, first_line, needing_extra
 from voxken.core.speech import Phrase, Sound
 from voxken.engines.tts.context import EngineContext
-from voxken.models.catalogue import CATALOGUE
+from voxken.runtime.catalogue import CATALOGUE
 
 _USUAL_VOICE, _USUAL_SPEED, _STEPS = "F1", 1.05, 8
 _LANGUAGES = (

@@ -16,14 +16,14 @@ def demo(
     tell("The sample voices are synthetic (Piper). Nothing here touches your own profiles.")
     with (
         TemporaryDirectory() as home,
-        o.open_voxken(home=home, model=model, speaker_model=speaker_model) as voice,
+        o.open_voxken(home=home, model=model, speaker_model=speaker_model) as voxken,
     ):
         for name in samples.ENROLLED:
-            profile = voice.enroll(name.title(), samples.enrolment(name))
+            profile = voxken.enroll(name.title(), samples.enrolment(name))
             tell(f"Enrolled {profile.name} from five recordings.")
-        voice.warm()
+        voxken.warm()
         tell("Now one turn by each, and one by a stranger:")
         for name in (*samples.ENROLLED, samples.STRANGER):
-            turn = voice.turn(samples.turn(name))
+            turn = voxken.turn(samples.turn(name))
             took = f"{turn.duration:.1f} s of audio in {turn.timings_ms['total']:.0f} ms"
             show(as_json, turn.to_dict(), f"{describe(turn)}  ({took})")

@@ -24,7 +24,7 @@ def doctor(
 
     def run(name: str) -> bool:
         try:
-            is_ok, finding = True, _CHECKS[name](voice)
+            is_ok, finding = True, _CHECKS[name](voxken)
         except VoxkenError as error:
             is_ok, finding = False, str(error)
         mark = "" if is_ok else "FAILED: "
@@ -33,41 +33,40 @@ def doctor(
 
     with o.open_voxken(
         model=model, speaker_model=speaker_model, provider=provider, npu_bundle=npu_bundle
-    ) as voice:
+    ) as voxken:
         for_each(_CHECKS, run)
 
 
-def _system(voice: "Voxken") -> str:
+def _system(voxken: "Voxken") -> str:
     import onnxruntime  # its package may be onnxruntime-gpu
 
     packages = f"voxken {version('voxken')}, onnxruntime {onnxruntime.__version__}"
-    machine = f"{platform.system()} {platform.machine()}, {voice.settings.threads} threads"
+    machine = f"{platform.system()} {platform.machine()}, {voxken.settings.threads} threads"
     return f"{packages}, Python {platform.python_version()}, {machine}"
 
 
-def _folders(voice: "Voxken") -> str:
-    own = voice.settings.models
+def _folders(voxken: "Voxken") -> str:
+    own = voxken.settings.models
     chosen = f"{own}{'' if own.is_dir() else ' (missing)'}, then " if own else ""
-    return f"models from {chosen}the hub; converted in {voice.settings.cache}"
+    return f"models from {chosen}the hub; converted in {voxken.settings.cache}"
 
 
-def _speaker(voice: "Voxken") -> str:
-    wiring = voice.wiring()
-    with wiring.lanes.job(None) as cancel:
-        side, roster = wiring.active_side(cancel), wiring.roster(cancel)
+def _speaker(voxken: "Voxken") -> str:
+    inspector = voxken.inspector()
+    roster = inspector.roster()
     thresholds = "built-in thresholds" if roster.thresholds else "not calibrated"
-    if voice.store.snapshot(side.maker.space_id).calibration:
+    if inspector.stored_calibration():
         thresholds = "your thresholds"
     finding = f"{roster.space.model} on {roster.space.provider}, {thresholds}"
-    if voice.settings.speaker_model == "auto" and roster.space.model == "ge2e":
+    if voxken.settings.speaker_model == "auto" and roster.space.model == "ge2e":
         finding += "; the standby, because CAM++ could not be had (`voxken models fetch campplus`)"
     return finding
 
 
-def _turn(voice: "Voxken") -> str:
+def _turn(voxken: "Voxken") -> str:
     from voxken.audio.samples import SHORT_SENTENCE
 
-    turn = voice.turn(SHORT_SENTENCE, language="en")
+    turn = voxken.turn(SHORT_SENTENCE, language="en")
     if turn.errors or "door" not in turn.text:
         raise VoxkenError(turn.errors[0].message if turn.errors else f"misheard as {turn.text!r}")
     if turn.fallbacks:
@@ -75,24 +74,19 @@ def _turn(voice: "Voxken") -> str:
     return f"heard the sample correctly in {turn.timings_ms['total']:.0f} ms, cold"
 
 
-def _npu(voice: "Voxken") -> str:
-    from voxken.engines.npu import htp
+def _npu(voxken: "Voxken") -> str:
+    from voxken.engines.speaker.npu import htp
 
     if htp.is_emulated():
         return "no HTP here; --provider qnn would use the emulator, whose times are not a device's"
     return "a real HTP" if htp.is_present() else "no HTP: there is no FastRPC device"
 
 
-def _speech(voice: "Voxken") -> str:
-    from voxken.speech.router import Wishes
-
+def _speech(voxken: "Voxken") -> str:
     try:
-        router = voice.wiring().speaking().router
+        routes = {code: voxken.speech_route(code) for code in ("en", "ko")}
     except ModelUnavailable as missing:
         return str(missing)
-    routes = {
-        code: [each.engine for each in router.candidates(code, Wishes())] for code in ("en", "ko")
-    }
     return "; ".join(f"{code}: {', then '.join(names)}" for code, names in routes.items())
 
 
@@ -108,8 +102,8 @@ def _microphone(_: "Voxken") -> str:
 _CHECKS: dict[str, Callable[["Voxken"], str]] = {
     "system": _system,
     "folders": _folders,
-    "profiles": lambda voice: f"{len(voice.profiles.list())} in {voice.store.path}",
-    "stt": lambda voice: f"{voice.settings.model}, {voice.wiring().recognizer().summary}",
+    "profiles": lambda voxken: f"{len(voxken.profiles.list())} in {voxken.store.path}",
+    "stt": lambda voxken: f"{voxken.settings.model}, {voxken.describe_recognizer()}",
     "speaker": _speaker,
     "turn": _turn,
     "npu": _npu,

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from voxken.core.enrolment import Progress, Stage
 from voxken.core.errors import EnrollmentRejected
-from voxken.identity.prompts import SENTENCES, advice
+from voxken.enrolment.prompts import SENTENCES, advice
 from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import complain, for_each, meter, show, tell
 
@@ -40,16 +40,16 @@ def enroll(
     speaker_model: o.SpeakerModel = None,
 ) -> None:
     """Enrol a voice under a nickname."""
-    from voxken.pipeline.enrolment_drivers import Prompter
+    from voxken.enrolment.enroller import Prompter
     from voxken.settings import language_code, system_language
 
     if add and replace:
         raise typer.BadParameter("choose one of --add and --replace")
     usual = system_language() if system_language() in SENTENCES else "en"
     code = language_code(language or usual)
-    with o.open_voxken(model=model, speaker_model=speaker_model) as voice:
+    with o.open_voxken(model=model, speaker_model=speaker_model) as voxken:
         try:
-            profile = voice.enroll(
+            profile = voxken.enroll(
                 nickname,
                 [o.source_of(file) for file in files] if files else None,
                 prompter=Prompter(lambda progress: _prompt(progress, code), _draw_meter),
@@ -77,7 +77,7 @@ def check(files: o.Files, as_json: o.Json = False, speaker_model: o.SpeakerModel
     """Run the enrolment gates on each file, and print what they measured."""
 
     def run(file: str) -> bool:
-        report = voice.check(o.source_of(file))
+        report = voxken.check(o.source_of(file))
         measures = "".join(f" {name}={value:.3g}" for name, value in report.measures.items())
         show(
             as_json, {"file": file, **report.to_dict()}, f"{file}: {report.code or 'OK'}{measures}"
@@ -86,7 +86,7 @@ def check(files: o.Files, as_json: o.Json = False, speaker_model: o.SpeakerModel
             complain(report.detail)
         return report.ok
 
-    with o.open_voxken(speaker_model=speaker_model) as voice:
+    with o.open_voxken(speaker_model=speaker_model) as voxken:
         for_each(files, run)
 
 

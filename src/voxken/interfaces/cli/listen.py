@@ -16,7 +16,7 @@ from voxken.interfaces.cli.turns import describe
 if TYPE_CHECKING:
     from voxken.core.audio import Floats
     from voxken.core.live import Event
-    from voxken.pipeline.live import LiveStream
+    from voxken.listening.stream import LiveStream
 
 _REDRAW_SECONDS = 0.1
 

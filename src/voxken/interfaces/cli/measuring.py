@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from voxken.core.cancel import CancelToken
 from voxken.core.errors import InvalidInput, needing_extra
 from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import print_table, show, tell, tracked
@@ -55,9 +54,9 @@ def evaluate(
 
     with o.open_voxken(
         language=language, languages=languages, model=model, speaker_model=speaker_model
-    ) as voice:
-        rows = evaluation.evaluate(voice, clips, conditions, household, tracked)
-        models = f"Whisper {voice.settings.model} and {voice.wiring().side().maker.space.model}"
+    ) as voxken:
+        rows = evaluation.evaluate(voxken, clips, conditions, household, tracked)
+        models = f"Whisper {voxken.settings.model} and {voxken.inspector().roster().space.model}"
     if report:
         subject = f"{manifest.name}, with {models}, in households of up to {household}."
         (page := report / "report.html").write_text(html_page(rows, subject), "utf-8", "replace")
@@ -89,12 +88,11 @@ def calibrate(
 
     if reset == bool(manifest):
         raise typer.BadParameter("give either a manifest or --reset")
-    with o.open_voxken(model=model, speaker_model=speaker_model) as voice:
+    with o.open_voxken(model=model, speaker_model=speaker_model) as voxken:
         if manifest is None:
-            side = voice.wiring().active_side(CancelToken())
-            voice.store.set_calibration(side.maker.space_id, None)
+            voxken.inspector().store_calibration(None)
             return tell("The stored thresholds were removed.")
-        fitted = calibration.calibrate(voice, read_manifest(manifest), far, tracked)
+        fitted = calibration.calibrate(voxken, read_manifest(manifest), far, tracked)
     for code, rows in fitted.languages.items():
         bars = {
             r.seconds: round(fitted.required(code, r.seconds, np.zeros(0, "f"), 1), 3) for r in rows
@@ -128,8 +126,8 @@ def bench(
         provider=provider,
         npu_bundle=npu_bundle,
         threads=threads,
-    ) as voice:
-        rows = measure_latency(voice, sources, rounds)
+    ) as voxken:
+        rows = measure_latency(voxken, sources, rounds)
     first = rows["parallel"]
     if first["is_emulated"]:
         tell("warning: the HTP is emulated here, so these are not a device's times")

@@ -10,7 +10,7 @@ from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import for_each, print_table, show, tell
 
 if TYPE_CHECKING:
-    from voxken.models.sources import ModelSources
+    from voxken.runtime.sources import ModelSources
 
 _KOKORO_PARTS = ("kokoro-tokens", "kokoro-voices")
 
@@ -20,7 +20,7 @@ app = typer.Typer(help="List, download and verify models.", no_args_is_help=True
 @app.command("list")
 def list_models(as_json: o.Json = False) -> None:
     """List the models known by name, and where each is on this machine."""
-    from voxken.models.catalogue import CATALOGUE
+    from voxken.runtime.catalogue import CATALOGUE
 
     sources = _sources()
     rows = [
@@ -65,8 +65,8 @@ def fetch(
 @app.command()
 def verify(as_json: o.Json = False, npu_bundle: o.NpuBundle = None) -> None:
     """Hash every downloaded model, and an NPU bundle, again. Exit 1 if any is damaged."""
-    from voxken.engines.npu.bundle import Bundle
-    from voxken.models.catalogue import CATALOGUE, Entry
+    from voxken.engines.speaker.npu.bundle import Bundle
+    from voxken.runtime.catalogue import CATALOGUE, Entry
     from voxken.settings import Settings
 
     sources = _sources()
@@ -92,7 +92,7 @@ def verify(as_json: o.Json = False, npu_bundle: o.NpuBundle = None) -> None:
 
 
 def _sources() -> "ModelSources":
-    from voxken.models.sources import ModelSources
+    from voxken.runtime.sources import ModelSources
     from voxken.settings import Settings
 
     settings = Settings()

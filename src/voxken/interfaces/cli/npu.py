@@ -25,9 +25,9 @@ def convert(
 ) -> None:
     """Quantise CAM++, compile it for the HTP, check both, and write a bundle."""
     from voxken.engines import loading
-    from voxken.engines.npu.convert import Recipe, convert
-    from voxken.models.sources import ModelSources
-    from voxken.pipeline.calibration_clips import calibration_clips
+    from voxken.engines.speaker.npu.calibration_clips import calibration_clips
+    from voxken.engines.speaker.npu.convert import Recipe, convert
+    from voxken.runtime.sources import ModelSources
     from voxken.settings import Settings
 
     if activation_bits not in (8, 16):

@@ -19,8 +19,8 @@ _Pairs = list[str] | None
 @app.command("list")
 def list_profiles(as_json: o.Json = False) -> None:
     """List everyone enrolled."""
-    with o.open_voxken() as voice:
-        profiles = voice.profiles.list()
+    with o.open_voxken() as voxken:
+        profiles = voxken.profiles.list()
     if as_json:
         for profile in profiles:
             show(True, profile.to_dict(), "")
@@ -35,8 +35,8 @@ def list_profiles(as_json: o.Json = False) -> None:
 @app.command()
 def rename(person: o.Person, name: str, as_json: o.Json = False) -> None:
     """Give someone a new name; the spoken names follow it."""
-    with o.open_voxken() as voice:
-        profile = voice.profiles.rename(person, name)
+    with o.open_voxken() as voxken:
+        profile = voxken.profiles.rename(person, name)
     show(as_json, profile.to_dict(), f"{profile.voice_id} is now {profile.name}.")
 
 
@@ -51,8 +51,8 @@ def update(
 ) -> None:
     """Set how a name is spoken, or attributes that come back with each turn."""
     spoken_names, attributes = _mapping(spoken), _mapping(attribute)
-    with o.open_voxken() as voice:
-        profile = voice.profiles.update(person, spoken_names=spoken_names, attributes=attributes)
+    with o.open_voxken() as voxken:
+        profile = voxken.profiles.update(person, spoken_names=spoken_names, attributes=attributes)
     show(as_json, profile.to_dict(), f"Updated {profile.name}.")
 
 
@@ -63,13 +63,13 @@ def forget(
     as_json: o.Json = False,
 ) -> None:
     """Erase someone's profile and recordings for good."""
-    with o.open_voxken() as voice:
-        profile = voice.profiles.get(person)
+    with o.open_voxken() as voxken:
+        profile = voxken.profiles.get(person)
         if not yes and not sys.stdin.isatty():
             raise InvalidInput("forgetting cannot be undone; confirm it with --yes")
         if not yes:
             typer.confirm(f"Forget {profile.name} for good?", abort=True, err=True)
-        voice.profiles.forget(profile.voice_id)
+        voxken.profiles.forget(profile.voice_id)
     show(as_json, {"voice_id": profile.voice_id, "name": profile.name}, f"Forgot {profile.name}.")
 
 
@@ -84,13 +84,13 @@ def export(
     """Write profiles, with their recordings, to FOLDER/VOICE_ID/."""
 
     def run(person: str) -> None:
-        written = voice.profiles.export(person, folder)
+        written = voxken.profiles.export(person, folder)
         show(as_json, {"voice_id": written.name, "folder": str(written)}, str(written))
 
-    with o.open_voxken() as voice:
-        if not people and voice.store.find(str(folder)):
+    with o.open_voxken() as voxken:
+        if not people and voxken.store.find(str(folder)):
             raise typer.BadParameter(f"'{folder}' is a person; the folder comes first")
-        everyone = [profile.voice_id for profile in voice.profiles.list()]
+        everyone = [profile.voice_id for profile in voxken.profiles.list()]
         for_each(people or everyone, run, InvalidInput, ProfileNotFound)
 
 
@@ -106,16 +106,16 @@ def import_profiles(
     """Read exported profiles, or folders that hold only one person's recordings."""
     from voxken.store.exchange import parcel_folders
 
-    def run(parcel: Path) -> None:
+    def run(export: Path) -> None:
         try:
-            profile = voice.profiles.import_(
-                parcel, replace=replace, different_person=different_person
+            profile = voxken.profiles.import_(
+                export, replace=replace, different_person=different_person
             )
         except (InvalidInput, EnrollmentRejected) as error:
-            raise InvalidInput(f"{parcel}: {error}") from error
+            raise InvalidInput(f"{export}: {error}") from error
         show(as_json, profile.to_dict(), f"Imported {profile.name} as {profile.voice_id}.")
 
-    with o.open_voxken() as voice:
+    with o.open_voxken() as voxken:
         for_each(parcel_folders(folder), run, InvalidInput)
 
 

@@ -15,7 +15,7 @@ from voxken.interfaces.cli.console import print_table, show
 
 if TYPE_CHECKING:
     from voxken.audio.encode import Format
-    from voxken.pipeline.reply import Reply
+    from voxken.tts.reply import Reply
 
 
 def say(
@@ -62,11 +62,7 @@ def say(
 def voices(as_json: o.Json = False) -> None:
     """List the voices. Any other Piper voice can be given by its name too."""
     with o.open_voxken() as voxken:
-        rows = [
-            (voice, name, language or "any")
-            for name, engine in voxken.wiring().speaking().engines.items()
-            for voice, language in engine.voices.items()
-        ]
+        rows = [(voice.name, voice.engine, voice.language or "any") for voice in voxken.voices()]
     if not as_json:
         return print_table(("Voice", "Engine", "Language"), rows)
     for voice, engine, language in rows:

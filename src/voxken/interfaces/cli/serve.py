@@ -43,7 +43,7 @@ def serve(
 ) -> None:
     """Serve the web page, the HTTP and OpenAI routes, and Wyoming."""
     with needing_extra("serve"):
-        from voxken.interfaces.server import run
+        from voxken.interfaces.server.server import run
 
     given = {
         "host": host, "port": port, "hosts": allow_host or None, "origins": allow_origin or None,

@@ -29,7 +29,7 @@ def turn(
     """Say what was said in each file, and by whom."""
 
     def run(file: str) -> bool:
-        result = voice.turn(o.source_of(file))
+        result = voxken.turn(o.source_of(file))
         prefix = f"{file}: " if len(files) > 1 else ""
         show(as_json, {**result.to_dict(), "file": file}, prefix + describe(result))
         for error in result.errors:
@@ -40,7 +40,7 @@ def turn(
         language=language, languages=languages, model=model, speaker_model=speaker_model,
         provider=provider, npu_bundle=npu_bundle, vocabulary=vocabulary, threads=threads,
         serial=serial or None,
-    ) as voice:  # fmt: skip
+    ) as voxken:  # fmt: skip
         for_each(files, run, AudioError)
 
 
@@ -73,11 +73,11 @@ def transcribe(
         o.open_voxken(
             language=language, languages=languages, model=model, speaker_model=speaker_model,
             vocabulary=vocabulary, threads=threads,
-        ) as voice,
+        ) as voxken,
         Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
     ):  # fmt: skip
         task = bar.add_task("Transcribing", total=total)
-        result = voice.transcribe(
+        result = voxken.transcribe(
             o.source_of(file), on_progress=lambda seconds: bar.update(task, completed=seconds)
         )
     print(FORMATS["json" if as_json else form](result, Path(file).stem), end="")

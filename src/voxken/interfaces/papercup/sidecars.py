@@ -42,22 +42,22 @@ def serve_stt(pipes: Pipes) -> None:
 
 def serve_tts(pipes: Pipes, engine: str) -> None:
     with Voxken(settings=variables.tts_settings(os.environ, engine)) as voxken:
-        speech, speaking = voxken.settings.speech, voxken.wiring().speaking()
-        wishes: dict[str, Any] = {}
+        speech, engines = voxken.settings.speech, voxken.speech_engines()
+        request: dict[str, Any] = {}
         if engine in ("auto", "kokoro"):
-            wishes = variables.kokoro_wishes(os.environ)
-            extra = {"voice": wishes.get("voice", "af_heart")}
+            request = variables.kokoro_request(os.environ)
+            extra = {"voice": request.get("voice", "af_heart")}
         elif engine in ("melotts", "xtts"):
-            (language,) = speaking.engines[engine].languages
+            (language,) = engines[engine]
             # Korean has this engine first in its route, and so keeps its fallback.
-            wishes = {"language": language, "engine": None if language == "ko" else engine}
+            request = {"language": language, "engine": None if language == "ko" else engine}
             melo = {"lang": speech.melotts.language, "speaker": speech.melotts.speaker or language}
             extra = melo if engine == "melotts" else {"lang": speech.xtts.language}
         else:
-            wishes, extra = {"engine": engine}, {}
+            request, extra = {"engine": engine}, {}
 
         def speak(text: str) -> tuple[Floats, dict[str, Any]]:
-            reply = voxken.say([text], sample_rate=_RATE, **wishes)
+            reply = voxken.say([text], sample_rate=_RATE, **request)
             samples = np.concatenate([np.zeros(0, np.float32), *(c.samples for c in reply)])
             return samples, {**extra, "engine": reply.to_dict()["engine"]}
 

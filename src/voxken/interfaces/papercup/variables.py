@@ -49,7 +49,7 @@ def tts_settings(env: Mapping[str, str], engine: str) -> dict[str, Any]:
     return {"speech": speech}
 
 
-def kokoro_wishes(env: Mapping[str, str]) -> dict[str, str]:
+def kokoro_request(env: Mapping[str, str]) -> dict[str, str]:
     code = language_code(env.get("KOKORO_LANG", ""))
     return _given(voice=env.get("KOKORO_VOICE"), language=_ESPEAK_NAMES.get(code, code))
 

@@ -12,8 +12,8 @@ import onnx
 
 from voxken.core.audio import Floats
 from voxken.engines.tts.kokoro.layers import DECODER, Layers, Weights, scalar
-from voxken.models.graph import Graph
-from voxken.models.quantise import save_int8_probe
+from voxken.runtime.graph import Graph
+from voxken.runtime.quantise import save_int8_probe
 
 _STYLE_SPREAD = 0.18  # the deviation of the voices' style vectors
 _DILATIONS = (1, 3, 5)

@@ -16,9 +16,9 @@ from voxken.core.speech import Phrase, Sound
 from voxken.engines.tts.context import EngineContext
 from voxken.engines.tts.kokoro.network import RATE, SplitKokoro, WholeKokoro
 from voxken.engines.tts.kokoro.phonemes import reader_for
-from voxken.models.catalogue import CATALOGUE
-from voxken.models.session import on_cuda
-from voxken.models.standby import Standby
+from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.cpu_fallback import CpuFallback
+from voxken.runtime.session import on_cuda
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +40,11 @@ class Kokoro:
         self._context = context
         names = (PurePosixPath(path).stem for path in CATALOGUE["kokoro-voices"].files)
         self.voices = {name: _LANGUAGE_OF_INITIAL[name[0]] for name in names}
-        self._network: Standby[SplitKokoro | WholeKokoro] | None = None
+        self._network: CpuFallback[SplitKokoro | WholeKokoro] | None = None
 
     @property
     def fallback(self) -> str | None:
-        return self._network.fallback if self._network else None
+        return self._network.reason if self._network else None
 
     def longest_text(self, language: str) -> int:
         return 80 if language in ("ja", "zh") else 240  # about 15 s, which bounds its memory
@@ -60,8 +60,10 @@ class Kokoro:
             tokenizer = json.loads(sources.get(CATALOGUE["kokoro-tokens"]).read_text("utf-8"))
             self._ids: dict[str, int] = tokenizer["model"]["vocab"]
         self._style(voice or _USUAL_VOICES[language])
-        on_gpu = self._load_on_gpu if self._context.provider == "cuda" else None
-        self._network = self._network or Standby("Kokoro", on_gpu, self._load)
+        provider = "cuda" if self._context.provider == "cuda" else "cpu"
+        self._network = self._network or CpuFallback(
+            "Kokoro", provider, self._load_on_gpu, self._load
+        )
 
     def stop(self) -> None:
         network, self._network = self._network, None
@@ -74,7 +76,7 @@ class Kokoro:
         styles = self._style(voice)
         for ids in self.batches(phrase.text, phrase.language, voice):
             feeds = [0, *ids, 0], styles[len(ids) - 1][None], phrase.speed, cancel
-            yield Sound(self._network.use(methodcaller("audio", *feeds)), RATE)
+            yield Sound(self._network.run(methodcaller("audio", *feeds)), RATE)
 
     def batches(self, text: str, language: str, voice: str) -> list[list[int]]:
         phonemes = reader_for(language, voice.startswith("b"))(text)

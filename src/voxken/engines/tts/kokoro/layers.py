@@ -7,8 +7,8 @@ import onnx
 from onnx import numpy_helper
 
 from voxken.core.audio import Floats
-from voxken.models.graph import Graph, Operand
-from voxken.models.quantise import int8_columns
+from voxken.runtime.graph import Graph, Operand
+from voxken.runtime.quantise import int8_columns
 
 DECODER = "/decoder/decoder/"
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
-from voxken.models.session import Provider, Session, on_cpu
+from voxken.runtime.session import Provider, Session, on_cpu
 
 RATE = 24_000
 

@@ -1,0 +1,1 @@
+"""Answering a live stream aloud: responders, playback and echo."""

@@ -1,1 +1,0 @@
-"""Silero voice activity detection."""

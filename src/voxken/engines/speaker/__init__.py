@@ -1,0 +1,1 @@
+"""Speaker embedding, segmentation and spoof detection."""

@@ -1,0 +1,84 @@
+"""From a checkpoint to the folder that `Network` loads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxken.audio import decode, samples
+from voxken.audio.spectrum import MelBank
+from voxken.core.cancel import CancelToken
+from voxken.engines.stt.whisper.checkpoint import Checkpoint
+from voxken.engines.stt.whisper.decoder_graph import DecoderGraph
+from voxken.engines.stt.whisper.encoder_graph import EncoderGraph, Survey
+from voxken.engines.stt.whisper.padding import POSITIONS, Padding
+from voxken.engines.stt.whisper.spec import Spec
+from voxken.engines.stt.whisper.tokens import save_tokens
+from voxken.runtime.quantise import (
+    Linear,
+    blockwise_linear,
+    float_linear,
+    half_linear,
+    int8_linear,
+    save_int8_probe,
+)
+from voxken.runtime.session import Session
+
+_SINK_NORM = 1.5  # times the median position's, in any layer
+_SINK_GROUPS = 7
+_LOUD_NEURONS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Precision:
+    encoder: Linear
+    decoder: Linear
+    shortlist: Linear  # it only nominates tokens; the decoder scores them again exactly
+
+
+FLOAT = Precision(float_linear, float_linear, float_linear)
+HALF = Precision(half_linear, half_linear, half_linear)
+INT8 = Precision(int8_linear, blockwise_linear(8), blockwise_linear(4))
+
+
+def convert(source: Path, target: Path, precision: Precision = INT8) -> None:
+    checkpoint = Checkpoint(source)
+    spec = checkpoint.spec()
+    survey, sink_groups = _survey(checkpoint, spec, target)
+    EncoderGraph(checkpoint, spec, precision.encoder).build(survey).save(target / "encoder.onnx")
+    decoder = DecoderGraph(checkpoint, spec, precision.decoder)
+    decoder.build(precision.shortlist).save(target / "decoder.onnx")
+    save_int8_probe(target)
+    np.save(target / "sinks.npy", sink_groups)
+    # Whisper was trained in float16, so this loses nothing.
+    np.save(target / "tokens.npy", checkpoint["decoder.embed_tokens.weight"].astype(np.float16))
+    np.save(target / "positions.npy", checkpoint["decoder.embed_positions.weight"])
+    save_tokens(checkpoint.tokenizer, spec.end, target)
+    spec.save(target)
+
+
+def _survey(checkpoint: Checkpoint, spec: Spec, scratch: Path) -> tuple[Survey, NDArray[np.int64]]:
+    """Run one short sentence through the full window, to find its sinks and loud neurons."""
+    audio = decode.load(samples.SHORT_SENTENCE, None, 30)
+    no_sinks = Padding(MelBank(spec.mel_bins, kaldi=False), np.full(POSITIONS, -1))
+    with TemporaryDirectory(dir=scratch) as folder:
+        path = Path(folder) / "survey.onnx"
+        EncoderGraph(checkpoint, spec, blockwise_linear(8)).build(None).save(path)
+        seen = Session(path, 0).run(no_sinks.feeds(audio.samples, pooled=False), CancelToken())
+    layers = checkpoint.config["encoder_layers"]
+    keys_and_values, peaks, norms = seen[: -2 * layers], seen[-2 * layers : -layers], seen[-layers:]
+
+    strength = np.max([norm / np.median(norm) for norm in norms], axis=0)
+    sinks = np.flatnonzero(strength[:-1] > _SINK_NORM)
+    # Sinks of like strength have like keys. The last position, at the window's edge, is its own.
+    groups = np.array_split(sinks[np.argsort(strength[sinks])], _SINK_GROUPS)
+    groups = [*filter(len, groups), np.array([POSITIONS - 1])]
+    group_of = np.full(POSITIONS, -1)
+    for number, members in enumerate(groups):
+        group_of[members] = number
+
+    frozen = [np.stack([x[members].mean(axis=0) for members in groups]) for x in keys_and_values]
+    loud = [np.argsort(peak)[-_LOUD_NEURONS:] for peak in peaks]
+    return Survey(frozen, loud), group_of

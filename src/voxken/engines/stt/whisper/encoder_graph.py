@@ -1,0 +1,101 @@
+"""Whisper's encoder as an ONNX graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxken.core.audio import Floats
+from voxken.engines.stt.whisper.layers import Layers
+from voxken.runtime.graph import Graph
+from voxken.runtime.quantise import convolution, float_linear
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What one full-window run shows of an encoder."""
+
+    frozen: list[Floats]  # the sinks' keys, then values, [group, width], for each attention
+    loud_neurons: list[NDArray[np.int64]]  # in each layer: too large to share an int8 scale
+
+
+class EncoderGraph(Layers):
+    """mel, rows, positions, log_weights -> each decoder layer's keys and values.
+
+    `rows` picks convolution outputs, and `positions` says where in the 30 s window each stands.
+    The frozen sinks follow them in every attention; `log_weights` covers both. See padding.py.
+
+    Without a survey, the graph outputs instead what one is made from: every key and value,
+    then each layer's neuron peaks, then each layer's norms by position.
+    """
+
+    def build(self, survey: Survey | None) -> Graph:
+        graph, op = self.graph, self.op
+        self._survey = survey
+        self._keys_and_values: list[str] = []
+        self._peaks: list[str] = []
+        x = graph.input("mel", ["frames", self.spec.mel_bins])
+        rows = graph.input("rows", ["live"], np.int64)
+        positions = graph.input("positions", ["live"], np.int64)
+        log_weights = graph.input("log_weights", ["kept"])
+
+        for stride, linear in ((1, float_linear), (2, self._linear)):
+            weights = self.weights.linear(f"encoder.conv{stride}")
+            x = op("Gelu", convolution(graph, x, *weights, linear, stride=stride))
+        table = self.weights["encoder.embed_positions.weight"]
+        x = op("Add", op("Gather", x, rows), op("Gather", table, positions))
+        norms = []
+        for index in range(self.weights.config["encoder_layers"]):
+            x = self.feed_forward(self.attend(x, index, log_weights), index)
+            norms += [] if survey else [op("ReduceL2", x, [1], keepdims=0)]
+        x = self.norm(x, "encoder.layer_norm")
+        heard = [
+            self.with_sinks(self.layer(x, f"decoder.layers.{index}.encoder_attn.{part}_proj"))
+            for index in range(self.spec.layers)
+            for part in "kv"
+        ]
+        surveyed = [*self._keys_and_values, *self._peaks, *norms]
+        for tensor in map(self.by_head, heard) if survey else surveyed:
+            graph.output(tensor)
+        return graph
+
+    def with_sinks(self, x: str) -> str:
+        self._keys_and_values.append(x)
+        if self._survey is None:
+            return x
+        return self.op("Concat", x, self._survey.frozen[len(self._keys_and_values) - 1], axis=0)
+
+    def attend(self, x: str, index: int, log_weights: str) -> str:
+        op, name = self.op, f"encoder.layers.{index}.self_attn"
+        normed = self.norm(x, f"{name}_layer_norm")
+        key, value = (self.with_sinks(self.layer(normed, f"{name}.{part}_proj")) for part in "kv")
+        # The fused kernel needs no [head, position, position] scratch, but it takes no bias. So
+        # each head gains a column, 1 in the query and the log weight in the key.
+        weight, bias = self.projection(f"{name}.q_proj")
+        ends = np.arange(1, self.spec.heads + 1) * self.head_size
+        query = self.dense(normed, np.insert(weight, ends, 0, axis=0), np.insert(bias, ends, 1))
+        column = op("Expand", op("Unsqueeze", log_weights, [1, 2]), [1, self.spec.heads, 1])
+        key = op("Concat", op("Reshape", key, [0, self.spec.heads, -1]), column, axis=2)
+        wide = self.spec.width + self.spec.heads
+        attended = op(
+            "MultiHeadAttention",
+            *(op("Reshape", part, [1, -1, wide]) for part in (query, key)),
+            op("Unsqueeze", value, [0]),
+            num_heads=self.spec.heads,
+            scale=1.0,
+        )
+        return self.add(x, op("Squeeze", attended, [0]), f"{name}.out_proj")
+
+    def feed_forward(self, x: str, index: int) -> str:
+        op, name = self.op, f"encoder.layers.{index}"
+        normed = self.norm(x, f"{name}.final_layer_norm")
+        up, up_bias = self.weights.linear(f"{name}.fc1")
+        down, down_bias = self.weights.linear(f"{name}.fc2")
+        if self._survey and len(loud := self._survey.loud_neurons[index]):
+            hidden = op("Gelu", float_linear(self.graph, normed, up[loud], up_bias[loud]))
+            x = op("Add", x, float_linear(self.graph, hidden, down[:, loud], None))
+            up[loud], up_bias[loud] = 0, 0
+        hidden = op("Gelu", self.dense(normed, up, up_bias))
+        if not self._survey:
+            self._peaks.append(op("ReduceMax", hidden, [0], keepdims=0))
+        return op("Add", x, self.dense(hidden, down, down_bias))

@@ -1,0 +1,1 @@
+"""From recordings to a stored profile, through the quality checks."""

@@ -1,0 +1,100 @@
+"""The measurements that the enrolment flow asks for, each made on its lane."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
+
+from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
+from voxken.core.audio import Audio, Floats
+from voxken.core.cancel import CancelToken
+from voxken.core.engines import Hints, Recognizer, SpoofDetector
+from voxken.core.enrolment import GateLimits, Rejection, SetReport
+from voxken.enrolment.gates import broken_rule, measure
+from voxken.runtime.lanes import Lanes
+from voxken.speakers.backends import SpeakerBackend
+from voxken.transcription.words import words_in
+
+log = logging.getLogger(__name__)
+
+_MEAN_IS_NEARER = 0.08
+
+
+@dataclass(frozen=True, slots=True)
+class SetChecker:
+    lanes: Lanes
+    backend: SpeakerBackend
+    spoof_detector: SpoofDetector | None
+    limits: GateLimits
+    recognizer: Callable[[], Recognizer]  # loaded only if words must be checked
+
+    @property
+    def languages(self) -> Collection[str]:
+        """Those in which words can be checked."""
+        return self.recognizer().languages
+
+    @property
+    def shortest_set(self) -> float:
+        return self.limits.min_seconds
+
+    @property
+    def space_id(self) -> str:
+        return self.backend.space_id
+
+    @property
+    def min_pair_cosine(self) -> float:
+        own = self.limits.min_pair_cosine
+        return self.backend.tuning.min_pair_cosine if own is None else own
+
+    @property
+    def min_mean_cosine(self) -> float:
+        """Of one recording to the mean of several, which strangers also come nearer."""
+        return self.min_pair_cosine + _MEAN_IS_NEARER
+
+    def job(self, cancel: CancelToken | None) -> AbstractContextManager[CancelToken]:
+        return self.lanes.job(cancel)
+
+    def detect_speech(self, audio: Audio) -> DetectedSpeech:
+        return find_speech(audio, self.backend.detector)
+
+    def inspect(self, audio: Audio, cancel: CancelToken) -> SetReport:
+        return self.lanes.speaker.call(lambda: self._inspect(audio, cancel))
+
+    def embed(self, audio: Audio, cancel: CancelToken) -> Floats:
+        return self.lanes.speaker.call(lambda: self.backend.maker.embed_set(audio, cancel))
+
+    def reference(
+        self, sets: Sequence[Audio], known: Sequence[Floats], cancel: CancelToken
+    ) -> Floats:
+        return self.lanes.speaker.call(lambda: self.backend.maker.reference(sets, cancel, known))
+
+    def is_one_voice(self, audio: Audio, cancel: CancelToken) -> bool:
+        speech = without_silence(self.detect_speech(audio))
+        if not speech.is_present:
+            return False
+        voices = self.lanes.speaker.call(lambda: self.backend.diarizer.voices(speech, cancel))
+        return len(voices.each) == 1
+
+    def hear(self, audio: Audio, language: str, cancel: CancelToken) -> str:
+        """The recogniser is not told what to expect, or it would hear it."""
+        speech = without_silence(self.detect_speech(audio))
+        recognizer, hints = self.recognizer(), Hints((language,))
+        return self.lanes.stt.call(lambda: words_in(speech, recognizer, hints, cancel)).text
+
+    def _inspect(self, audio: Audio, cancel: CancelToken) -> SetReport:
+        limits, speech = self.limits, self.detect_speech(audio)
+        levels = measure(audio, speech, limits)
+        code, measures = broken_rule(levels, limits), asdict(levels)
+        if code is None:
+            voices = self.backend.diarizer.voices(without_silence(speech), cancel)
+            lengths = sorted(voice.seconds for voice in voices.each)
+            other = measures["other_voice_seconds"] = sum(lengths[:-1])
+            overlap = measures["overlap_seconds"] = voices.overlap_seconds
+            if other > limits.max_other_voice_seconds or overlap > limits.max_overlap_seconds:
+                code = Rejection.MULTIPLE_SPEAKERS
+        if code is None and self.spoof_detector:
+            measures["spoof_chance"] = self.spoof_detector.spoof_chance(audio, cancel)
+            if not measures["spoof_chance"] <= limits.max_spoof_chance:
+                code = Rejection.SPOOF_SUSPECTED
+        log.debug("enrolment set: %s %s", code or "OK", levels)
+        return SetReport(code, measures)

@@ -1,1 +1,0 @@
-"""Who is speaking: gates, matching, thresholds and names."""

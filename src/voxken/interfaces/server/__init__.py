@@ -1,0 +1,1 @@
+"""`voxken serve`: HTTP, the web page and Wyoming."""

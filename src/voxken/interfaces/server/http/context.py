@@ -1,0 +1,36 @@
+"""What routes ask for by type."""
+
+import io
+from typing import Annotated, BinaryIO
+
+from fastapi import Depends
+from starlette.datastructures import UploadFile
+from starlette.requests import HTTPConnection
+
+from voxken.core.cancel import CancelToken
+from voxken.interfaces.server.service import Service
+
+
+async def _service(connection: HTTPConnection) -> Service:
+    service: Service = connection.app.state.service
+    return service
+
+
+async def _cancel(connection: HTTPConnection) -> CancelToken:
+    cancel: CancelToken = connection.scope["voxken.cancel"]
+    return cancel
+
+
+Serving = Annotated[Service, Depends(_service)]
+Cancel = Annotated[CancelToken, Depends(_cancel)]  # set when the client leaves
+
+
+def named(content: bytes, name: str) -> BinaryIO:
+    """The name is only for messages."""
+    file = io.BytesIO(content)
+    file.name = name[:200]
+    return file
+
+
+async def content_of(upload: UploadFile) -> BinaryIO:
+    return named(await upload.read(), upload.filename or "the upload")

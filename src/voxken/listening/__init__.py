@@ -1,0 +1,1 @@
+"""A live stream: from pushed audio to turns and events."""

@@ -1,1 +1,0 @@
-"""Finding, verifying, converting and running model files."""

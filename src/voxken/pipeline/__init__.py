@@ -1,1 +1,0 @@
-"""The flows: a turn, an enrolment, a long recording."""

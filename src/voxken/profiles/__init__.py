@@ -1,0 +1,1 @@
+"""Listing, editing, exporting and importing the enrolled people."""

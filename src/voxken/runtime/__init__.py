@@ -1,0 +1,1 @@
+"""Getting models, converting them and running them: caches, sessions, threads and processes."""

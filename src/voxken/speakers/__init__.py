@@ -1,0 +1,1 @@
+"""Whose voice it is: diarization, references and the decision."""

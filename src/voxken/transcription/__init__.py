@@ -1,0 +1,1 @@
+"""Who said what: one turn, or a long recording."""

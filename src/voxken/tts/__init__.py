@@ -1,0 +1,1 @@
+"""Speech out: reading text, choosing an engine and joining its audio."""

@@ -1,0 +1,38 @@
+"""A reply, as the stretches of words that engines are given."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from voxken.tts.text import address, english, korean, scripts
+from voxken.tts.text.markup import plain
+from voxken.tts.text.sentences import sentences
+
+_SPELLERS = {"en": english.spelled_out, "ko": korean.spelled_out}
+_COMPARISONS = str.maketrans("≺≻", "<>")
+
+
+def read_aloud(
+    pieces: Iterable[str],
+    language: str | None = None,
+    spoken_names: Mapping[str, str | None] | None = None,
+) -> Iterator[tuple[str, str]]:
+    """Each sentence, or each script's part of one, with its language, as soon as it is whole."""
+    latin = language if language and scripts.is_latin(language) else None
+    must_call = spoken_names is not None
+    for sentence in sentences(pieces):
+        if not (unnamed := plain(address.filled(sentence, None))) and not spoken_names:
+            continue
+        if language is None:
+            latin = latin or scripts.latin_language(unnamed)
+        main = scripts.main_language(scripts.runs(unnamed or "0", language, latin or "en"))
+        names = spoken_names or {}
+        name = names.get(main, names.get("en") if scripts.is_latin(main) else None)
+        if not (text := plain(address.filled(sentence, name)) if name else unnamed):
+            continue
+        if must_call:
+            text, must_call = address.called(text, name, main), False
+        if main == "ko":  # before the split: its units and initials are in Latin letters
+            text = korean.spelled_out(text)
+        for part, code in scripts.runs(text, language or main, latin or "en"):
+            said = _SPELLERS.get(code, str)(part).translate(_COMPARISONS)
+            if any(map(str.isalnum, said)):
+                yield said, code
