@@ -70,7 +70,7 @@ class Access:
         is_public = path in ("/", "/health", "/docs") or path.startswith("/static/")
         is_relayed = "x-forwarded-for" in headers or "forwarded" in headers
         needs_token = self._is_exposed or is_relayed or path.startswith(_PERSONAL)
-        if needs_token and not is_public and not self._has_token(headers):
+        if needs_token and not is_public and not self.has_token(headers):
             raise HTTPException(
                 401,
                 "this needs the server's token, as `Authorization: Bearer TOKEN`; it is in the "
@@ -78,7 +78,7 @@ class Access:
                 {"WWW-Authenticate": "Bearer"},
             )
 
-    def _has_token(self, headers: Headers) -> bool:
+    def has_token(self, headers: Headers) -> bool:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         offered = [given] if scheme.lower() == "bearer" else []
         protocols = map(str.strip, headers.get("sec-websocket-protocol", "").split(","))

@@ -35,7 +35,7 @@ _WEB = Path(__file__).parent.parent / "web"
 def make_app(service: Service, access: Access) -> ASGIApp:
     MultiPartParser.spool_max_size = service.options.max_upload_bytes  # voices never touch the disk
     app = FastAPI(title="voxken", version=version("voxken"), docs_url=None, redoc_url=None)
-    app.state.service = service
+    app.state.service, app.state.access = service, access
     for kind in (VoxkenError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _refuse)
     token_box = [Depends(HTTPBearer(auto_error=False))]  # for the OpenAPI page; `Guard` checks it

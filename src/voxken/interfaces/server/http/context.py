@@ -8,6 +8,7 @@ from starlette.datastructures import UploadFile
 from starlette.requests import HTTPConnection
 
 from voxken.core.cancel import CancelToken
+from voxken.interfaces.server.http.access import Access
 from voxken.interfaces.server.service import Service
 
 
@@ -21,6 +22,12 @@ async def _cancel(connection: HTTPConnection) -> CancelToken:
     return cancel
 
 
+async def _has_token(connection: HTTPConnection) -> bool:
+    access: Access = connection.app.state.access
+    return access.has_token(connection.headers)
+
+
+HasToken = Annotated[bool, Depends(_has_token)]  # also where the route does not need it
 Serving = Annotated[Service, Depends(_service)]
 Cancel = Annotated[CancelToken, Depends(_cancel)]  # set when the client leaves
 
