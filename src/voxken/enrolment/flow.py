@@ -139,11 +139,9 @@ class Enrollment:
     def _is_one_person(self, cancel: CancelToken) -> bool:
         if not lowest_pair_cosine(self._embeddings) >= self._checker.min_pair_cosine:
             return False
-        if not (kept := self._applicant.kept_sets):
-            return True
-        # Sets from another microphone are compared with the profile as a whole, not set by set.
-        known = np.mean([self._checker.embed(audio, cancel) for audio in kept], axis=0)
-        return all(self._is_voice_of(new, known) for new in self._embeddings)
+        return not self._applicant.kept_sets or self._checker.is_voice_of(
+            self._applicant.profile.voice_id, self._sets, cancel
+        )
 
     def _is_voice_of(self, embedding: Floats, person: Floats) -> bool:
         return lowest_pair_cosine([embedding, person]) >= self._checker.min_mean_cosine

@@ -68,6 +68,17 @@ class SetChecker:
     ) -> Floats:
         return self.lanes.speaker.call(lambda: self.backend.maker.reference(sets, cancel, known))
 
+    def is_voice_of(self, voice_id: str, recordings: Sequence[Audio], cancel: CancelToken) -> bool:
+        """Whether every one of the recordings, short or long, is this enrolled person's."""
+
+        def decide() -> bool:
+            roster, maker = self.backend.roster(cancel), self.backend.maker
+            own = [profile.voice_id == voice_id for profile in roster.profiles]
+            scores = (roster.scores(maker.embed_set(audio, cancel))[own] for audio in recordings)
+            return all((score >= self.min_mean_cosine).any() for score in scores)
+
+        return self.lanes.speaker.call(decide)
+
     def is_one_voice(self, audio: Audio, cancel: CancelToken) -> bool:
         speech = without_silence(self.detect_speech(audio))
         if not speech.is_present:
