@@ -22,6 +22,7 @@ class Hints:
     prompt: str = ""  # text that came before, whose style and spelling it follows
     beam: int = 1
     translate: bool = False  # into English
+    expected: str | None = None  # used unless the speech is clearly in another of `languages`
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,7 @@ class Word:
     tokens: tuple[int, ...] = ()
     log_prob: float = 0.0  # of all its tokens
     no_speech: float = 0.0  # the chance that the stretch it was heard in had none
+    language: str | None = None  # set where it differs from its transcript's
 
 
 @dataclass(frozen=True, slots=True)
