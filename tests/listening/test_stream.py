@@ -63,7 +63,7 @@ def test_live_turns_equal_turns_on_the_same_audio(household):
 
 def test_the_turn_is_worked_out_during_the_pause_and_only_once(household, monkeypatch):
     calls, measure = [], TurnRunner.measure
-    monkeypatch.setattr(TurnRunner, "judge", lambda *a: (measure(*a), calls.append(1))[0])
+    monkeypatch.setattr(TurnRunner, "measure", lambda *a: (measure(*a), calls.append(1))[0])
     with household.stream(realtime=False, pause=2) as stream:
         stream.push(joined([turn_of("john"), silence(1)]).samples)
         eventually(lambda: calls)
@@ -199,7 +199,7 @@ def unhurried(monkeypatch):
 def test_the_reply_fed_back_makes_no_turn_and_no_barge_in(household, unhurried, canceller):
     with household.stream(reply=lambda _: LONG_REPLY) as stream:
         if canceller == "deaf":  # as when the loudspeaker's delay is beyond it
-            stream._replier.echo._processor = type(
+            stream._replier._echo._processor = type(
                 "Deaf", (), {"process": lambda _, near, far: near}
             )()
         reply = asked_and_answered(stream)

@@ -3,13 +3,15 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
-from sounds import turn_of
+from sounds import eventually, turn_of
 
 from voxken import Cancelled, CancelToken, ModelError, Voxken, VoxkenError
 from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.lanes import Lane
 from voxken.runtime.session import Session
 from voxken.speakers.matching import Roster
 
@@ -145,6 +147,40 @@ def test_cancelling_the_task_cancels_the_work(household, before):
 
     asyncio.run(main())
     assert reached.is_set()
+
+
+def test_long_jobs_take_turns_and_a_cancel_waits_for_no_other_job():
+    lane, pieces, tokens = Lane("test"), [], {name: CancelToken() for name in "ab"}
+    allowed = threading.Semaphore(0)
+
+    def work(name, requeue):
+        while True:
+            pieces.append(name)
+            assert allowed.acquire(timeout=PATIENCE)
+            requeue()
+
+    def next_piece():
+        count = len(pieces)
+        allowed.release()
+        eventually(lambda: len(pieces) > count)
+
+    first = lane.submit_long(partial(work, "a"), tokens["a"])
+    eventually(lambda: pieces)
+    second = lane.submit_long(partial(work, "b"), tokens["b"])
+    eventually(lambda: len(lane._unfinished) == 2)
+    short = lane.submit(lambda: "".join(pieces))
+    for _ in range(3):
+        next_piece()
+        eventually(lambda: len(lane._unfinished) >= 2)
+    assert (pieces, short.result(PATIENCE)) == ([*"abab"], "ab")
+    tokens["a"].set()
+    assert isinstance(first.exception(PATIENCE), Cancelled)
+    assert not second.done()
+    tokens["b"].set()
+    allowed.release()
+    assert isinstance(second.exception(PATIENCE), Cancelled)
+    eventually(lambda: lane.is_idle)
+    lane.close()
 
 
 def test_callers_on_many_threads_each_get_their_own_turn(household, background):

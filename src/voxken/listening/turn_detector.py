@@ -147,7 +147,9 @@ class TurnDetector:
                     return roster, None
                 return roster, backend.diarizer.as_one_voice(audio, recent, cancel)
 
-            measured = self._runner.lanes.speaker.attempt(measure).result().value
+            measured = (
+                self._runner.lanes.speaker.attempt(lambda _: measure(), cancel).result().value
+            )
             roster, voice = measured or (backend.empty_roster, None)
             if replier and voice and is_replying and self._may_interrupt(voice, roster, replier):
                 replier.interrupt()

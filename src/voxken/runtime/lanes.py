@@ -2,18 +2,17 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import Cancelled, InvalidInput, VoxkenError
 
 T = TypeVar("T")
+Requeue = Callable[[], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,66 +23,95 @@ class Outcome(Generic[T]):
 
 
 class Lane:
-    """One long-lived thread. Long work comes a piece at a time, so a turn waits for one at most."""
+    """One long-lived thread, which runs its jobs in the order that they came."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._worker = ThreadPoolExecutor(1, f"voxken-{name}")
-        self._waiting: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
-        self._running = 0
+        self._unfinished: set[object] = set()
 
     @property
     def is_idle(self) -> bool:
-        return not (self._running or self._waiting)
+        return not self._unfinished
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        self._waiting.append((future := Future[T](), work))
+        def run() -> T:
+            try:
+                return work()
+            finally:  # before the result, so that whoever is woken finds the lane idle
+                self._unfinished.discard(job)
+
+        self._unfinished.add(job := object())
         try:
-            self._worker.submit(self._run_next)
+            future = self._worker.submit(run)
         except RuntimeError as error:
-            future.cancel()
             raise VoxkenError("this Voxken is closed") from error
+        future.add_done_callback(lambda _: self._unfinished.discard(job))  # if it was withdrawn
         return future
 
-    def let_others_pass(self) -> None:
-        """For long work on this lane to call between its pieces."""
-        for _ in range(len(self._waiting)):
-            self._run_next()
+    def submit_long(self, work: Callable[[Requeue], T], cancel: CancelToken) -> Future[T]:
+        """`work` calls its argument between its pieces, and goes to the back of the queue.
 
-    def _run_next(self) -> None:
-        if not self._waiting:
-            return
-        future, work = self._waiting.popleft()
-        if not future.set_running_or_notify_cancel():
-            return
-        self._running += 1
-        try:
-            settle = partial(future.set_result, work())
-        except BaseException as error:
-            settle = partial(future.set_exception, error)
-        self._running -= 1  # first, so that whoever is woken finds the lane idle
-        settle()
+        So long jobs take turns, and a short one waits for one piece of each at most.
+        """
+
+        def run() -> T:
+            with ExitStack() as place:
+
+                def requeue() -> None:
+                    place.close()
+                    place.enter_context(self._reserved(cancel))
+
+                requeue()
+                return work(requeue)
+
+        # It waits in the middle of its work, so it needs a thread other than the lane's.
+        own = ThreadPoolExecutor(1, f"voxken-{self.name}-long")
+        future = own.submit(run)
+        own.shutdown(wait=False)
+        return future
 
     def call(self, work: Callable[[], T]) -> T:
         return self.submit(work).result()
 
-    def attempt(self, work: Callable[[], T]) -> Future[Outcome[T]]:
+    def attempt(
+        self, work: Callable[[Requeue], T], cancel: CancelToken, *, is_long: bool = False
+    ) -> Future[Outcome[T]]:
         """Time `work`, and keep its failure as a value so that the other lane's result survives."""
 
-        def timed() -> Outcome[T]:
+        def timed(requeue: Requeue = lambda: None) -> Outcome[T]:
             start = time.perf_counter()
             try:
-                value, error = work(), None
+                value, error = work(requeue), None
             except (Cancelled, InvalidInput):
                 raise
             except Exception as failure:
                 value, error = None, failure
             return Outcome(value, error, 1000 * (time.perf_counter() - start))
 
-        return self.submit(timed)
+        return self.submit_long(timed, cancel) if is_long else self.submit(timed)
 
     def close(self) -> None:
         self._worker.shutdown()
+
+    @contextmanager
+    def _reserved(self, cancel: CancelToken) -> Iterator[None]:
+        """Wait for the lane, and keep it from other jobs during the block."""
+        reached, released = threading.Event(), threading.Event()
+
+        def hold() -> None:
+            reached.set()
+            released.wait()
+
+        place = self.submit(hold)
+        try:
+            with cancel.calling(reached.set):
+                reached.wait()
+            cancel.raise_if_set()
+            yield
+        finally:
+            place.cancel()
+            released.set()
 
 
 class Lanes:

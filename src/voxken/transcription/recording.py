@@ -87,12 +87,11 @@ class RecordingRunner:
     def _begin(self, everything: DetectedSpeech, start: float, cancel: CancelToken) -> _Block:
         cancel.raise_if_set()
         speech, diarizer = without_silence(everything), self.backend.diarizer
-        voices = self.lanes.speaker.submit(
-            lambda: (
-                diarizer.voices(speech, cancel, self.lanes.speaker.let_others_pass)
-                if speech.is_present
-                else Diarization(())
-            )
+        voices = self.lanes.speaker.submit_long(
+            lambda requeue: (
+                diarizer.voices(speech, cancel, requeue) if speech.is_present else Diarization(())
+            ),
+            cancel,
         )
         return _Block(Span(start, start + everything.audio.seconds), speech, voices)
 

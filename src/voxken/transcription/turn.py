@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
 from voxken.core.audio import Audio, Span
@@ -11,7 +12,7 @@ from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript
 from voxken.core.errors import first_line
 from voxken.core.turn import LaneError, Segment, Speaker, SpeakerStatus, Turn
-from voxken.runtime.lanes import Lanes, Outcome, join
+from voxken.runtime.lanes import Lanes, Outcome, Requeue, join
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.speakers.diarization import Diarization, SpeakerCluster
 from voxken.speakers.matching import Roster
@@ -20,7 +21,7 @@ from voxken.transcription.words import joined_transcripts, words_in
 
 log = logging.getLogger(__name__)
 
-_LONG = 25.0  # seconds
+_LONG = 20.0  # seconds of speech, beyond which a turn lets other jobs pass between its windows
 _TELLS_LANGUAGE = 1.2  # seconds; a shorter remark is taken to be in the whole turn's language
 
 
@@ -63,18 +64,25 @@ class TurnRunner:
             )
 
         start = time.perf_counter()
+        is_long = speech.audio.seconds > _LONG
         stt, speaker_lane = self.lanes.stt, self.lanes.speaker
         hearing = stt.attempt(
-            lambda: words_in(speech, self.recognizer, request.hints, cancel, stt.let_others_pass)
+            partial(words_in, speech, self.recognizer, request.hints, cancel),
+            cancel,
+            is_long=is_long,
         )
         if request.serial:
             join(cancel, hearing)
 
-        def measure(backend: SpeakerBackend) -> tuple[Diarization, Roster]:
-            voices = backend.diarizer.voices(speech, cancel, speaker_lane.let_others_pass)
+        def measure(requeue: Requeue, backend: SpeakerBackend) -> tuple[Diarization, Roster]:
+            voices = backend.diarizer.voices(speech, cancel, requeue)
             return voices, backend.roster(cancel)
 
-        measuring = speaker_lane.attempt(lambda: self.backends.measure(measure, cancel))
+        measuring = speaker_lane.attempt(
+            lambda requeue: self.backends.measure(partial(measure, requeue), cancel),
+            cancel,
+            is_long=is_long,
+        )
         join(cancel, hearing, measuring)
         heard, measured = hearing.result(), measuring.result()
         timings = {
@@ -113,10 +121,10 @@ class TurnRunner:
         """Transcribe each voice apart: in one pass Whisper blends them, or drops the softer."""
         runs = speaker_runs(speech, voices)
 
-        def hear(span: Span) -> Transcript:
-            part, pause = speech.part(span), self.lanes.stt.let_others_pass
+        def hear(span: Span, pause: Requeue) -> Transcript:
+            part = speech.part(span)
             hints = request.hints
-            if span.start and speech.audio.seconds > _LONG:
+            if span.start:
                 pause()
             if not turn.language:
                 return words_in(part, self.recognizer, hints, cancel, pause)
@@ -129,7 +137,11 @@ class TurnRunner:
             hints = replace(hints, languages=(turn.language,))
             return words_in(part, self.recognizer, hints, cancel, pause)
 
-        again = self.lanes.stt.attempt(lambda: [hear(span) for span, _ in runs])
+        again = self.lanes.stt.attempt(
+            lambda requeue: [hear(span, requeue) for span, _ in runs],
+            cancel,
+            is_long=speech.audio.seconds > _LONG,
+        )
         join(cancel, again)
         heard: Outcome[list[Transcript]] = again.result()
         turn = replace(turn, timings_ms={**turn.timings_ms, "second_pass": heard.milliseconds})
