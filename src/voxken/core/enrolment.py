@@ -89,6 +89,16 @@ class SetReport:
 
 
 @dataclass(frozen=True, slots=True)
+class Skipped:
+    """A recording that an enrolment from files left out."""
+
+    index: int  # among the recordings given, from 0
+    file: str
+    code: Rejection
+    detail: str = ""  # why the audio could not be read
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     """All that a front end is told. It holds no measure that an impostor could tune against."""
 
