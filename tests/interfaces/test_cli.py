@@ -10,7 +10,7 @@ import huggingface_hub.constants
 import pytest
 from sounds import encoded, fan, load, silence, turn_of
 
-from voxken import Settings
+from voxken import Rejection, Settings, advice
 from voxken.audio import samples
 from voxken.core.audio import joined
 
@@ -49,7 +49,7 @@ def test_the_demo_names_two_voices_and_not_the_stranger(run, model, tmp_path):
 
 def test_a_person_from_enrolment_to_being_forgotten(run, tmp_path):
     [enrolled] = run("enroll", "민아", *samples.enrolment("linda"), "--json").lines
-    assert enrolled == {"ok": True, "code": None, "voice_id": enrolled["voice_id"], "name": "민아"}
+    assert enrolled.items() >= {"ok": True, "code": None, "name": "민아"}.items()
     run("profiles", "update", "민아", "--spoken", "en=Meena", "--attribute", "role=owner")
     assert run("profiles", "list", "--json").lines[0]["spoken_names"] == {
         "en": "Meena",
@@ -94,7 +94,7 @@ def test_refusals_give_a_code_and_advice(run, tmp_path):
     done = run("enroll", "John", *sets[:4], noise, "--json", "--language", "ko", status=1)
     assert (done.lines[0]["ok"], done.lines[0]["code"]) == (False, "NO_SPEECH")
     assert "fan.wav" in done.stderr
-    assert "다시 읽어" in done.stderr
+    assert advice(Rejection.NO_SPEECH, "ko") in done.stderr
 
 
 def test_wrong_usage_exits_2_and_a_wrong_setting_is_named(run, tmp_path):

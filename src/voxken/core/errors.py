@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from voxken.core.enrolment import Rejection
+from voxken.core.enrolment import Rejection, Skipped
 
 
 class VoxkenError(Exception):
@@ -57,9 +57,15 @@ class NameTaken(InvalidInput):
 class EnrollmentRejected(VoxkenError):
     """The recordings cannot make a trustworthy profile. `code` says why."""
 
-    def __init__(self, code: Rejection, detail: str = "") -> None:
+    def __init__(
+        self,
+        code: Rejection,
+        detail: str = "",
+        skipped: tuple[Skipped, ...] = (),
+        enrolled_as: str | None = None,  # with ALREADY_ENROLLED, the name that the voice has
+    ) -> None:
         super().__init__(code, detail)
-        self.code, self.detail = code, detail
+        self.code, self.detail, self.skipped, self.enrolled_as = code, detail, skipped, enrolled_as
 
     def __str__(self) -> str:
         return f"{self.code}: {self.detail}" if self.detail else str(self.code)
