@@ -91,6 +91,9 @@ def fill_peer_models(folder):
             )
             folder.mkdir(exist_ok=True)
             shutil.move(scratch / name, target)
+    # faster-whisper 1.2 cannot open a file with PyAV 19, and its Wyoming server gives it files.
+    if not (target := folder / "pyav-18").exists():
+        run(sys.executable, "-m", "pip", "install", "--quiet", "--target", target, "av==18.1.1")
     entry = CATALOGUE["base"]
     if not (target := folder / "ggml-base-q8_0.bin").exists():
         write_ggml(sources.get(entry), scratch / target.name)

@@ -31,8 +31,8 @@ def test_every_format_plays_back(name, seconds):
         encoder.write(Sound(part, 22_050))
     encoder.close()
     with av.open(io.BytesIO(file.getvalue())) as played:
-        track = played.streams.audio[0]
-        assert (track.rate, track.channels) == (48_000, 2)
+        track = played.streams.audio[0].codec_context
+        assert (track.sample_rate, track.channels) == (48_000, 2)
     if seconds:
         audio = decode.load(file.getvalue(), None, 10)
         assert audio.seconds == pytest.approx(1, abs=0.06)

@@ -8,7 +8,7 @@ import pytest
 
 from voxken import ModelError
 from voxken.core.errors import ModelUnavailable
-from voxken.engines.loading import load_embedder
+from voxken.engines.speaker.loading import load_embedder
 from voxken.runtime.cache import Cache
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.sources import ModelSources

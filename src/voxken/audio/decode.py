@@ -121,9 +121,7 @@ def _opened(source: str | os.PathLike[str] | bytes | BinaryIO) -> Iterator[Any]:
     if not source.read(1):
         raise AudioError("the file is empty")
     source.seek(-1, os.SEEK_CUR)
-    with av.open(
-        _Unnamed(source), "r", container_options=_SELF_CONTAINED, metadata_errors="ignore"
-    ) as container:
+    with av.open(_Unnamed(source), "r", container_options=_SELF_CONTAINED) as container:
         yield container
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import av
+import av.filter
 import numpy as np
 
 from voxken.core.audio import Floats

@@ -11,11 +11,11 @@ from sounds import sets_of, turn_of
 
 from voxken import CancelToken, ModelError
 from voxken.core.audio import Span, joined, unit
-from voxken.engines.loading import load_embedder
 from voxken.engines.speaker.fbank.campplus import SplitCampplus
 from voxken.engines.speaker.fbank.campplus_graph import convert
 from voxken.engines.speaker.fbank.features import Filterbank
 from voxken.engines.speaker.ge2e.convert import read_weights
+from voxken.engines.speaker.loading import load_embedder
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.session import Session
 from voxken.runtime.sources import ModelSources

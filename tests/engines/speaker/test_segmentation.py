@@ -2,7 +2,7 @@ from sounds import sets_of
 
 from voxken import CancelToken
 from voxken.core.audio import Span, joined
-from voxken.engines.loading import load_segmenter
+from voxken.engines.speaker.loading import load_segmenter
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.session import Session
 
