@@ -107,6 +107,22 @@ def test_a_language_without_an_engine_names_the_remedy(household):
         list(household.say("สวัสดี"))
 
 
+@pytest.mark.parametrize("pieces", [str, lambda text: iter([text])], ids=["whole", "streamed"])
+def test_a_part_without_an_engine_is_left_out_and_reported(household, pieces, caplog):
+    household._wiring().synthesizer().router._announced.clear()
+    list(reply := household.say(pieces("Say สวัสดี to them.")))
+    fields = reply.to_dict()
+    assert (fields["spoken_text"], fields["unspoken"]) == ("Say to them.", ["สวัสดี"])
+    assert "left out: cannot speak 'th'" in fields["fallbacks"][0]
+    assert "left out" in caplog.text
+    assert "สวัสดี" not in caplog.text
+
+
+def test_a_text_that_is_mostly_unsayable_is_refused_before_any_audio(household):
+    with pytest.raises(ModelError, match="cannot speak 'th'"):
+        next(household.say("OK. สวัสดีครับ ยินดีต้อนรับ"))
+
+
 def test_a_cancelled_reply_gives_nothing_and_the_next_is_whole(household):
     reply = household.say("This must never be heard. " * 20, cancel=(token := CancelToken()))
     token.set()

@@ -1,7 +1,7 @@
 """Speech out: what an engine is asked for, and what a caller gets."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from voxken.core.audio import Floats
@@ -44,10 +44,25 @@ class VoiceInfo:
     name: str
     engine: str
     language: str | None  # None if it speaks all of the engine's
+    installed: bool = True  # if not, the first reply in this voice downloads it
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """The languages and voices that an engine could speak on this machine.
+
+    Each is True if its files are here, and False if they must be downloaded first.
+    """
+
+    languages: Mapping[str, bool] = field(default_factory=dict)
+    voices: Mapping[str, bool] = field(default_factory=dict)
 
 
 class SpeechEngine(Protocol):
-    """Making one loads nothing. `start` and `speak` are called from one thread, in that order."""
+    """Making one loads nothing. `start` and `speak` are called from one thread, in that order.
+
+    It may also have `inventory() -> Inventory`, which loads and downloads nothing.
+    """
 
     @property
     def languages(self) -> Collection[str]: ...

@@ -20,6 +20,11 @@ class MeloOptions:
     speaker: str | None = None
     device: str = "cpu"
 
+    @property
+    def code(self) -> str:
+        """The language as voxken names it."""
+        return {"KR": "ko", "JP": "ja"}.get(self.language.upper(), self.language[:2].lower())
+
 
 @dataclass(frozen=True, slots=True)
 class XttsOptions:
@@ -29,6 +34,11 @@ class XttsOptions:
     speaker: str = "Daisy Studious"
     reference: Path | None = None  # a recording to clone, in place of `speaker`
     device: str = "cpu"
+
+    @property
+    def code(self) -> str:
+        """The language as voxken names it."""
+        return self.language[:2]
 
 
 @dataclass(frozen=True, slots=True)

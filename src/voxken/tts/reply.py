@@ -21,6 +21,7 @@ class ChunkQueue:
     def __init__(self, sample_rate: int | None) -> None:
         self.sample_rate, self.cancel = sample_rate, CancelToken()
         self.fallbacks: list[str] = []
+        self.unspoken: list[str] = []  # the parts that no engine can say
         self._chunks = Channel[SpeechChunk](lambda chunk: round(1000 * chunk.seconds))
         self._error: BaseException | None = None
 
@@ -114,6 +115,7 @@ class Reply:
             "sample_rate": self.sample_rate,
             "engines": engines,
             "fallbacks": list(self._queue.fallbacks),
+            "unspoken": list(self._queue.unspoken),
         }
 
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voxken.core.errors import InvalidInput, ModelError, ModelUnavailable
 from voxken.core.speech import SpeechEngine
@@ -102,9 +102,8 @@ class Router:
                 continue
             if not reasons:
                 return each
-            return self._announce(
-                each, f"{each.engine} speaks '{language}', as {'; '.join(reasons)}"
-            )
+            why = f"{each.engine} speaks '{language}', as {'; '.join(reasons)}"
+            return replace(each, fallback=self.announce(why))
         if slow:
             return slow
         remedy = (
@@ -112,11 +111,12 @@ class Router:
         )
         raise ModelUnavailable(f"cannot speak '{language}': {'; '.join(reasons) or remedy}")
 
-    def _announce(self, route: Route, message: str) -> Route:
+    def announce(self, message: str) -> str:
+        """Logs each message once."""
         if message not in self._announced:
             self._announced.add(message)
             log.warning("%s", message)
-        return Route(route.engine, route.voice, message)
+        return message
 
     def _owners(self, voice: str) -> list[str]:
         return [name for name, engine in self._engines.items() if voice in engine.voices]

@@ -2,17 +2,19 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from voxken.audio.resample import stretched
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, VoxkenError, first_line
-from voxken.core.speech import Phrase, SpeechChunk, SpeechEngine, VoiceInfo
+from voxken.core.speech import Inventory, Phrase, SpeechChunk, SpeechEngine, VoiceInfo
 from voxken.core.speech_options import SpeechOptions
 from voxken.runtime.cache import Cache
 from voxken.runtime.lanes import Lane, join
 from voxken.tts.joining import Joiner
+from voxken.tts.offer import Offer, inventory_of, offer_of, without
+from voxken.tts.plan import Plan
 from voxken.tts.reply import ChunkQueue
 from voxken.tts.router import Route, Router, SpeechRequest
 from voxken.tts.text import scripts
@@ -41,6 +43,7 @@ class Synthesizer:
         self._started: set[tuple[str, str, str | None]] = set()
         self._refusals: dict[tuple[str, str, str | None], tuple[float, str]] = {}
         self._paces: dict[str, float] = {}
+        self._known_inventories: tuple[float, dict[str, Inventory]] | None = None
         self.router = Router(engines, options, self._start, self._is_slow)
         for name in options.prewarm:
             self.router.check(SpeechRequest(engine=name))
@@ -71,15 +74,14 @@ class Synthesizer:
         spoken_names: Mapping[str, str | None] | None,
         queue: ChunkQueue,
     ) -> None:
-        routes: dict[str, Route] = {}  # fixed for the reply, so that its voice never changes
-        joiner, said = Joiner(queue.sample_rate), 0
         language = request.language
         if request.voice and (own := self.router.language_of(request.voice)) != "en":
             language = language or own
-        for sentence, code in read_aloud(self._limited(pieces), language, spoken_names):
-            queue.cancel.raise_if_set()
-            route = routes[code] = routes.get(code) or self.router.route(code, request)
-            queue.note(route.fallback)
+        parts = read_aloud(self._limited(pieces), language, spoken_names)
+        plan = Plan(self.router, request, queue)
+        joiner, said = Joiner(queue.sample_rate), 0
+        is_whole = isinstance(pieces, Sequence)
+        for sentence, code, route in plan.whole(parts) if is_whole else plan.streamed(parts):
             for text in phrases(sentence, self.engines[route.engine].longest_text(code), said):
                 queue.wait_for_room()
                 self._speak(route, Phrase(text, code, route.voice, request.speed), joiner, queue)
@@ -89,14 +91,35 @@ class Synthesizer:
         self.router.check(request)
 
     def voices(self) -> list[VoiceInfo]:
-        return [
-            VoiceInfo(voice, name, language)
-            for name, engine in self.engines.items()
-            for voice, language in engine.voices.items()
-        ]
+        """Naming one of these downloads nothing that the settings would not."""
+        return self._offer().voices
+
+    def languages(self) -> dict[str, list[str]]:
+        """Each engine that can speak, with its languages; chosen as `voices` are."""
+        return self._offer().languages
 
     def route_for(self, language: str) -> list[str]:
-        return [each.engine for each in self.router.candidates(language, SpeechRequest())]
+        """The engines that would be tried, without those that are known to fail."""
+        inventories = self._inventories()
+        return [
+            each.engine
+            for each in self.router.candidates(language, SpeechRequest())
+            if language in inventories[each.engine].languages
+        ]
+
+    def _offer(self) -> Offer:
+        return offer_of(self.engines, self._inventories(), self.options, self.route_for("en")[:1])
+
+    def _inventories(self) -> dict[str, Inventory]:
+        """Kept for a while, since a server asks at every request and the answer is on disk."""
+        now, known = self._clock(), self._known_inventories
+        if known is None or known[0] <= now:
+            found = {name: inventory_of(engine) for name, engine in self.engines.items()}
+            for (name, language, voice), (until, _) in self._refusals.copy().items():
+                if until > now:
+                    found[name] = without(found[name], self.engines[name], language, voice)
+            self._known_inventories = known = now + _RETRY_SECONDS, found
+        return known[1]
 
     def _limited(self, pieces: Iterable[str]) -> Iterator[str]:
         total = 0
@@ -141,6 +164,8 @@ class Synthesizer:
         except ModelError as error:
             self._refusals[key] = self._clock() + _RETRY_SECONDS, str(error)
             raise
+        finally:
+            self._known_inventories = None
         self._started.add(key)
 
     def _is_slow(self, name: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from voxken.core.speech_options import SpeechOptions
+from voxken.runtime.catalogue import Entry
 from voxken.runtime.sources import ModelSources
 
 
@@ -12,3 +13,9 @@ class EngineContext:
     options: SpeechOptions
     threads: int
     provider: str = "cpu"
+
+    def has(self, entry: Entry) -> bool | None:
+        """True if the model is here, False if it needs a download, None if that was refused."""
+        if self.sources.present(entry):
+            return True
+        return None if self.sources.cache.recall(f"refused-{entry.name}", 24 * 3600) else False

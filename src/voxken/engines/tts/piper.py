@@ -4,15 +4,16 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, first_line, needing_extra
-from voxken.core.speech import Phrase, Sound
+from voxken.core.speech import Inventory, Phrase, Sound
 from voxken.engines.tts.context import EngineContext
-from voxken.runtime.catalogue import CATALOGUE
+from voxken.runtime.catalogue import CATALOGUE, Entry
 from voxken.runtime.session import Session
 
 _USUAL_VOICE = "en_US-ljspeech-medium"
@@ -51,6 +52,20 @@ class Piper:
     def longest_text(self, language: str) -> int:
         return 240
 
+    def inventory(self) -> Inventory:
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        sources = self._context.sources
+        files = list(Path(HF_HUB_CACHE).glob("models--rhasspy--piper-voices/snapshots/**/*.onnx"))
+        files += sources.folder.glob("piper/*/*.onnx") if sources.folder else []
+        names = [*self.voices, *sorted(file.stem for file in files if file.stem in self.voices)]
+        here = {name: sources.present(self._entry(name)) is not None for name in names}
+        listed = list(self.voices)
+        return Inventory(
+            {language: here[name] for language, name in self._usual.items()},
+            {name: is_here for name, is_here in here.items() if is_here or name in listed},
+        )
+
     def start(self, language: str, voice: str | None) -> None:
         self._voice(voice or self._usual[language])
 
@@ -79,16 +94,19 @@ class Piper:
             self._loaded[name] = self._load(name)
         return self._loaded[name]
 
+    def _entry(self, name: str) -> Entry:
+        entry = CATALOGUE["piper"]
+        if name == _USUAL_VOICE:
+            return entry
+        locale, person, quality = name.split("-")
+        path = f"{self.voices[name]}/{locale}/{person}/{quality}/{name}.onnx"
+        return replace(entry, local=f"piper/{name}", files={f"{path}.json": "", path: ""})
+
     def _load(self, name: str) -> tuple[Any, Session]:
         with needing_extra("speech"):
             from piper import PiperConfig, PiperVoice
 
-        entry = CATALOGUE["piper"]
-        if name != _USUAL_VOICE:
-            locale, person, quality = name.split("-")
-            path = f"{self.voices[name]}/{locale}/{person}/{quality}/{name}.onnx"
-            entry = replace(entry, local=f"piper/{name}", files={f"{path}.json": "", path: ""})
-        folder = self._context.sources.get(entry)
+        folder = self._context.sources.get(self._entry(name))
         try:
             config = PiperConfig.from_dict(json.loads((folder / f"{name}.onnx.json").read_bytes()))
         except (OSError, ValueError, KeyError) as error:

@@ -1,6 +1,7 @@
 """Engines in a process of their own: MeloTTS, XTTS-v2, or any command with the same framing."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -13,7 +14,7 @@ from pydantic_core import from_json
 from voxken.audio.decode import RATES
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, ModelUnavailable
-from voxken.core.speech import Phrase, Sound
+from voxken.core.speech import Inventory, Phrase, Sound
 from voxken.core.speech_options import CommandOptions
 from voxken.engines.tts.context import EngineContext
 from voxken.engines.tts.scripts.framing import REQUEST, SPEECH
@@ -21,7 +22,6 @@ from voxken.runtime.child import Child, Program, read_exactly
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _MOST_SAMPLES, _LONGEST_LINE = 1 << 24, 1 << 16
-_MELO_LANGUAGES = {"KR": "ko", "JP": "ja"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,12 @@ class Sidecar:
 
     def longest_text(self, language: str) -> int:
         return self._setup.longest_text
+
+    def inventory(self) -> Inventory:
+        is_usable = not self._setup.problem and any(
+            map(shutil.which, self._setup.program.command[:1])
+        )
+        return Inventory({self._setup.language: True} if is_usable else {})
 
     def start(self, language: str, voice: str | None) -> None:
         if self._setup.problem:
@@ -86,8 +92,7 @@ def melotts(context: EngineContext) -> Sidecar:
     code = own.language.upper()
     variables = {"LANG": code, "SPEAKER": own.speaker, "DEVICE": own.device, "SPEED": speed}
     program, problem = _script("melotts", own.python, variables)
-    language = _MELO_LANGUAGES.get(code, code[:2].lower())
-    return Sidecar(_Setup(program, language, speed, 120, problem), context.options.sidecar_timeout)
+    return Sidecar(_Setup(program, own.code, speed, 120, problem), context.options.sidecar_timeout)
 
 
 def xtts(context: EngineContext) -> Sidecar:
@@ -99,8 +104,8 @@ def xtts(context: EngineContext) -> Sidecar:
     program, problem = _script("xtts", own.python, variables)
     if own.reference and not own.reference.is_file():
         problem = f"XTTS's reference recording {own.reference} does not exist"
-    longest = 70 if own.language[:2] in ("ja", "zh") else 95 if own.language == "ko" else 160
-    setup = _Setup(program, own.language[:2], speed, longest, problem)
+    longest = 70 if own.code in ("ja", "zh") else 95 if own.code == "ko" else 160
+    setup = _Setup(program, own.code, speed, longest, problem)
     return Sidecar(setup, context.options.sidecar_timeout)
 
 

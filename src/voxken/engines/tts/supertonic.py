@@ -8,7 +8,7 @@ import numpy as np
 
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, first_line, needing_extra
-from voxken.core.speech import Phrase, Sound
+from voxken.core.speech import Inventory, Phrase, Sound
 from voxken.engines.tts.context import EngineContext
 from voxken.runtime.catalogue import CATALOGUE
 
@@ -42,14 +42,19 @@ class Supertonic:
     def longest_text(self, language: str) -> int:
         return 120 if language in ("ko", "ja") else 300
 
-    def start(self, language: str, voice: str | None) -> None:
-        with needing_extra("speech"):
-            from supertonic import TTS
+    def inventory(self) -> Inventory:
+        if (is_here := self._context.has(CATALOGUE["supertonic"])) is None:
+            return Inventory()
+        return Inventory(*(dict.fromkeys(each, is_here) for each in (self.languages, self.voices)))
 
+    def start(self, language: str, voice: str | None) -> None:
         voice = voice or _USUAL_VOICE
         if voice in self._styles:
             return
         folder = self._context.sources.get_unless_refused_today(CATALOGUE["supertonic"])
+        with needing_extra("speech"):
+            from supertonic import TTS
+
         try:
             self._tts = self._tts or TTS(
                 "supertonic-3", folder, False, intra_op_num_threads=self._context.threads

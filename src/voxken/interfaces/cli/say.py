@@ -60,13 +60,14 @@ def say(
 
 
 def voices(as_json: o.Json = False) -> None:
-    """List the voices. Any other Piper voice can be given by its name too."""
+    """List the voices that can speak. Any other Piper voice can be given by its name too."""
     with o.open_voxken() as voxken:
-        rows = [(voice.name, voice.engine, voice.language or "any") for voice in voxken.voices()]
+        rows = [(v.name, v.engine, v.language or "any", v.installed) for v in voxken.voices()]
     if not as_json:
-        return print_table(("Voice", "Engine", "Language"), rows)
-    for voice, engine, language in rows:
-        show(True, {"voice": voice, "engine": engine, "language": language}, "")
+        cells = [(*row, "yes" if installed else "at first use") for *row, installed in rows]
+        return print_table(("Voice", "Engine", "Language", "Installed"), cells)
+    for row in rows:
+        show(True, dict(zip(("voice", "engine", "language", "installed"), row, strict=True)), "")
 
 
 def _typed() -> Iterator[str]:

@@ -4,42 +4,37 @@ import json
 import logging
 from collections.abc import Iterator
 from operator import methodcaller
-from pathlib import Path, PurePosixPath
-from zipfile import BadZipFile
-
-import numpy as np
+from pathlib import Path
 
 from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import ModelError, first_line
-from voxken.core.speech import Phrase, Sound
+from voxken.core.speech import Inventory, Phrase, Sound
 from voxken.engines.tts.context import EngineContext
 from voxken.engines.tts.kokoro.network import RATE, SplitKokoro, WholeKokoro
-from voxken.engines.tts.kokoro.phonemes import reader_for
+from voxken.engines.tts.kokoro.phonemes import can_read, reader_for
+from voxken.engines.tts.kokoro.voices import (
+    MOST_PHONEMES,
+    USUAL_VOICES,
+    all_voices,
+    styles_of,
+    voices_in,
+)
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.cpu_fallback import CpuFallback
 from voxken.runtime.session import on_cuda
 
 log = logging.getLogger(__name__)
 
-MOST_PHONEMES = 510
-
 _CONVERTER_VERSION = 2  # raise it with any change to what `convert` writes
-_LANGUAGE_OF_INITIAL = dict(zip("abefhijpz", "en en es fr hi it ja pt zh".split(), strict=True))
-_USUAL_VOICES = {
-    "en": "af_heart", "es": "ef_dora", "fr": "ff_siwis", "hi": "hf_alpha", "it": "if_sara",
-    "ja": "jf_alpha", "pt": "pf_dora", "zh": "zf_xiaoxiao",
-}  # fmt: skip
 
 
 class Kokoro:
-    languages = tuple(_USUAL_VOICES)
+    languages = tuple(USUAL_VOICES)
     speeds = (0.5, 2.0)
 
     def __init__(self, context: EngineContext) -> None:
         self._context = context
-        names = (PurePosixPath(path).stem for path in CATALOGUE["kokoro-voices"].files)
-        self.voices = {name: _LANGUAGE_OF_INITIAL[name[0]] for name in names}
+        self.voices = all_voices()
         self._network: CpuFallback[SplitKokoro | WholeKokoro] | None = None
 
     @property
@@ -48,6 +43,18 @@ class Kokoro:
 
     def longest_text(self, language: str) -> int:
         return 80 if language in ("ja", "zh") else 240  # about 15 s, which bounds its memory
+
+    def inventory(self) -> Inventory:
+        context, own = self._context, self._context.options.kokoro
+        place = own.voices or context.sources.present(CATALOGUE["kokoro-voices"])
+        if (own.model and not own.model.is_file()) or (
+            not place and context.has(CATALOGUE["kokoro-voices"]) is None
+        ):
+            return Inventory()
+        is_here = bool(place and (own.model or context.has(CATALOGUE["kokoro"])))
+        names = voices_in(place) if place else self.voices
+        voices = {v: is_here for v, code in self.voices.items() if v in names and can_read(code)}
+        return Inventory({c: is_here for c, v in USUAL_VOICES.items() if v in voices}, voices)
 
     def start(self, language: str, voice: str | None) -> None:
         reader_for(language)("a")
@@ -59,7 +66,7 @@ class Kokoro:
             )
             tokenizer = json.loads(sources.get(CATALOGUE["kokoro-tokens"]).read_text("utf-8"))
             self._ids: dict[str, int] = tokenizer["model"]["vocab"]
-        self._style(voice or _USUAL_VOICES[language])
+        self._style(voice or USUAL_VOICES[language])
         provider = "cuda" if self._context.provider == "cuda" else "cpu"
         self._network = self._network or CpuFallback(
             "Kokoro", provider, self._load_on_gpu, self._load
@@ -72,7 +79,7 @@ class Kokoro:
 
     def speak(self, phrase: Phrase, cancel: CancelToken) -> Iterator[Sound]:
         assert self._network
-        voice = phrase.voice or _USUAL_VOICES[phrase.language]
+        voice = phrase.voice or USUAL_VOICES[phrase.language]
         styles = self._style(voice)
         for ids in self.batches(phrase.text, phrase.language, voice):
             feeds = [0, *ids, 0], styles[len(ids) - 1][None], phrase.speed, cancel
@@ -84,17 +91,7 @@ class Kokoro:
         return [[self._ids[symbol] for symbol in part] for part in within_limit(known)]
 
     def _style(self, voice: str) -> Floats:
-        try:
-            if self._styles.is_dir():
-                rows = np.fromfile(self._styles / f"{voice}.bin", np.float32)
-            else:
-                with np.load(self._styles) as archive:
-                    rows = archive[voice]
-            return rows.reshape(-1, 256)[np.arange(MOST_PHONEMES)]
-        except (OSError, LookupError, ValueError, BadZipFile) as error:
-            raise ModelError(
-                f"cannot read Kokoro's voice '{voice}' from {self._styles}: {first_line(error)}"
-            ) from error
+        return styles_of(voice, self._styles)
 
     def _load_on_gpu(self) -> WholeKokoro:
         context = self._context

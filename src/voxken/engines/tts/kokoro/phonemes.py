@@ -4,6 +4,7 @@ import logging
 import unicodedata
 from collections.abc import Callable
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 from voxken.core.errors import needing_extra
@@ -12,6 +13,12 @@ from voxken.engines.tts.espeak import ipa
 _ESPEAK_VOICES = {"en": "en-us", "es": "es", "fr": "fr", "hi": "hi", "it": "it", "pt": "pt-br"}
 # Outside English, it has seen these only as single symbols.
 _TIED = {"dʒ": "ʤ", "tʃ": "ʧ", "dz": "ʣ", "ts": "ʦ", "aɪ": "I", "aʊ": "W", "eɪ": "A", "oʊ": "O"}  # noqa: RUF001
+_PACKAGES = {"ja": ("misaki", "fugashi"), "zh": ("misaki", "jieba")}
+
+
+def can_read(language: str) -> bool:
+    """Whether the language's phonemiser is installed. Nothing is imported."""
+    return all(map(find_spec, _PACKAGES.get(language, ())))
 
 
 def reader_for(language: str, is_british: bool = False) -> Callable[[str], str]:
