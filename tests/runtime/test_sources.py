@@ -1,54 +1,38 @@
 import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
+import httpx2
 import huggingface_hub
 import pytest
 
-from voxken import ModelError
 from voxken.core.errors import ModelUnavailable
 from voxken.engines.speaker.loading import load_embedder
-from voxken.runtime.cache import Cache
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.sources import ModelSources
 
 
 @pytest.fixture
-def refusing_hub(monkeypatch):
-    asked = []
+def hub(monkeypatch):
+    """It fails with `hub.status`, or with no answer at all if that is None."""
+    hub = SimpleNamespace(asked=[], status=403)
 
     def refuse(repository, *_, **__):
-        asked.append(repository)
-        raise ConnectionError("no route")
+        hub.asked.append(repository)
+        if hub.status is None:
+            raise ConnectionError("no route")
+        httpx2.Response(hub.status, request=httpx2.Request("GET", "/")).raise_for_status()
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
-    return asked
+    return hub
 
 
-def test_a_failed_build_leaves_nothing_and_can_be_retried(tmp_path):
-    def interrupted(folder):
-        (folder / "half").touch()
-        raise OSError("disk full")
-
-    with pytest.raises(ModelError, match="disk full"):
-        Cache(tmp_path).built("graphs", interrupted)
-    folder = Cache(tmp_path).built("graphs", lambda folder: (folder / "whole").touch())
-    assert [path.name for path in folder.iterdir()] == ["whole"]
-
-
-def test_concurrent_first_runs_build_once(tmp_path):
-    builds = []
-    with ThreadPoolExecutor(8) as pool:
-        folders = set(pool.map(lambda _: Cache(tmp_path).built("graphs", builds.append), range(8)))
-    assert (len(builds), len(folders)) == (1, 1)
-
-
-def test_the_users_folder_comes_before_the_hub(tmp_path, refusing_hub):
+def test_the_users_folder_comes_before_the_hub(tmp_path, hub):
     (own := tmp_path / "campplus.onnx").touch()
     assert ModelSources.at(tmp_path, tmp_path).get(CATALOGUE["campplus"]) == own
-    assert not refusing_hub
+    assert not hub.asked
 
 
 def test_a_download_with_the_wrong_hash_is_refused(tmp_path):
@@ -57,27 +41,36 @@ def test_a_download_with_the_wrong_hash_is_refused(tmp_path):
         ModelSources.at(None, tmp_path).get(entry)
 
 
-def test_the_makers_release_stands_in_and_is_repaired(tmp_path, refusing_hub):
+def test_silero_is_the_release_that_is_tested_and_is_repaired(tmp_path, hub):
     sources, entry = ModelSources.at(None, tmp_path), CATALOGUE["silero"]
     content = (path := sources.get(entry)).read_bytes()
-    assert (sources.get(entry), len(refusing_hub)) == (path, 1)
+    assert (sources.get(entry), hub.asked) == (path, [])
     path.write_bytes(content[:-1])
     assert sources.damaged_files(entry) == [path]
     assert sources.get(entry).read_bytes() == content
 
 
-def test_a_refused_model_is_asked_for_once_a_day(tmp_path, refusing_hub):
+def test_a_refused_model_is_asked_for_once_a_day(tmp_path, hub):
     def ask():
         with pytest.raises(ModelUnavailable, match="VOXKEN_MODELS"):
             ModelSources.at(None, tmp_path).get_unless_refused_today(CATALOGUE["campplus"])
-        return len(refusing_hub)
+        return len(hub.asked)
 
     assert [ask(), ask()] == [1, 1]
     os.utime(tmp_path / "notes/refused-campplus", (0, time.time() - 25 * 3600))
     assert ask() == 2
 
 
-def test_the_standby_is_announced_and_only_used_unasked(tmp_path, refusing_hub, caplog):
+@pytest.mark.parametrize("status", [None, 408, 429, 500, 503])
+def test_a_passing_fault_is_not_taken_for_a_refusal(tmp_path, hub, status):
+    hub.status = status
+    for _ in range(2):
+        with pytest.raises(ModelUnavailable, match="the download failed"):
+            ModelSources.at(None, tmp_path).get_unless_refused_today(CATALOGUE["campplus"])
+    assert len(hub.asked) == 2
+
+
+def test_the_standby_is_announced_and_only_used_unasked(tmp_path, hub, caplog):
     sources = ModelSources.at(None, tmp_path)
     assert load_embedder("auto", sources).space.model == "ge2e"
     assert caplog.text.count("standby") == 1

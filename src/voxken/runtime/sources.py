@@ -17,7 +17,12 @@ from voxken.runtime.catalogue import Entry, Release
 log = logging.getLogger(__name__)
 
 _DAY = 24 * 3600
+_REFUSALS = (401, 403, 404, 410, 451)  # any other failure may have passed by the next try
 _HUB_CACHE_VARIABLES = ("HF_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME", "HOME")
+
+
+class ModelRefused(ModelUnavailable):
+    """Every source answered, and none will serve the model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +46,7 @@ class ModelSources:
             raise ModelUnavailable(refusal)
         try:
             return self.download(entry)
-        except ModelUnavailable as error:
+        except ModelRefused as error:
             self.cache.remember(f"refused-{entry.name}", str(error))
             raise
 
@@ -58,15 +63,17 @@ class ModelSources:
         return self.in_folder(entry) or self._cached_from_hub(entry) or self._cached_release(entry)
 
     def download(self, entry: Entry) -> Path:
-        refusals = []
+        failures = []
         for source in (self._from_hub, self._from_release):
             try:
                 if path := source(entry):
                     return path
             except ModelUnavailable as error:
-                refusals.append(str(error))
-        raise ModelUnavailable(
-            f"cannot get the model '{entry.name}': {'; '.join(refusals)}. Put {entry.local} in a "
+                failures.append(error)
+        is_refused = all(isinstance(failure, ModelRefused) for failure in failures)
+        causes = "; ".join(map(str, failures))
+        raise (ModelRefused if is_refused else ModelUnavailable)(
+            f"cannot get the model '{entry.name}': {causes}. Put {entry.local} in a "
             f"folder and set VOXKEN_MODELS to it, or run `voxken models fetch {entry.name}` online."
         )
 
@@ -76,7 +83,11 @@ class ModelSources:
         if entry.release:
             expected[self._release_path(entry)] = entry.release.sha256
         present = {path: digest for path, digest in expected.items() if path and path.exists()}
-        return [path for path, digest in present.items() if digest and sha256_of(path) != digest]
+        return [path for path, digest in present.items() if self._differs(path, digest, True)]
+
+    def converted_names(self) -> list[str]:
+        """The cache's folders, but for the downloads that it also keeps."""
+        return [name for name in self.cache.names() if "-release-" not in name]
 
     def _hub_path(self, entry: Entry, name: str) -> Path | None:
         """The answer is noted, since importing the hub's client is a tenth of a start."""
@@ -102,14 +113,15 @@ class ModelSources:
             paths.append(path)
         return Path(os.path.commonpath(paths)) if paths else None
 
-    def _differs(self, path: Path, digest: str) -> bool:
-        return bool(digest) and self.cache.digest(path) != digest
+    def _differs(self, path: Path, digest: str, afresh: bool = False) -> bool:
+        return bool(digest) and self.cache.digest(path, afresh=afresh) != digest
 
     def _from_hub(self, entry: Entry) -> Path | None:
+        if entry.repository is None:
+            return None
         from huggingface_hub import hf_hub_download
 
         for name, digest in entry.files.items():
-            assert entry.repository
             cached = self._hub_path(entry, name)
             damaged = cached is not None and self._differs(cached, digest)
             try:
@@ -117,9 +129,10 @@ class ModelSources:
                     entry.repository, name, revision=entry.revision, force_download=damaged
                 )
             except Exception as error:
-                raise ModelUnavailable(hub_refusal(error)) from error
+                kind = ModelRefused if _status_of(error) in _REFUSALS else ModelUnavailable
+                raise kind(hub_refusal(error)) from error
             if self._differs(Path(path), digest):
-                raise ModelUnavailable(f"the hub's {name} does not have the expected SHA-256")
+                raise ModelRefused(f"the hub's {name} does not have the expected SHA-256")
         return self._cached_from_hub(entry)
 
     def _cached_release(self, entry: Entry) -> Path | None:
@@ -144,12 +157,18 @@ class ModelSources:
 
 
 def hub_refusal(error: BaseException) -> str:
-    cause: BaseException | None = error
-    while cause:
-        if status := getattr(getattr(cause, "response", None), "status_code", None):
-            return f"the hub refused the download ({status})"
-        cause = cause.__cause__
-    return f"the download failed ({first_line(error).partition('. ')[0]})"
+    if (status := _status_of(error)) in _REFUSALS:
+        return f"the hub refused the download ({status})"
+    cause = f"the hub answered {status}" if status else first_line(error).partition(". ")[0]
+    return f"the download failed ({cause})"
+
+
+def _status_of(error: BaseException | None) -> int | None:
+    while error:
+        if status := getattr(getattr(error, "response", None), "status_code", None):
+            return int(status)
+        error = error.__cause__
+    return None
 
 
 def extract(release: Release, target: Path) -> None:

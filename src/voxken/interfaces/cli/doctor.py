@@ -47,8 +47,20 @@ def _system(voxken: "Voxken") -> str:
 
 def _folders(voxken: "Voxken") -> str:
     own = voxken.settings.models
-    chosen = f"{own}{'' if own.is_dir() else ' (missing)'}, then " if own else ""
+    chosen = f"{own}, then " if own else ""
     return f"models from {chosen}the hub; converted in {voxken.settings.cache}"
+
+
+def _cache(voxken: "Voxken") -> str:
+    from voxken.runtime.sources import ModelSources
+
+    sources = ModelSources.at(None, voxken.settings.cache)
+    names = list(filter(sources.cache.has_hashes, sources.converted_names()))
+    if damaged := list(filter(sources.cache.damaged_files, names)):
+        for name in damaged:
+            sources.cache.discard(name)
+        raise VoxkenError(f"damaged, and converted again at the next use: {', '.join(damaged)}")
+    return f"{len(names)} converted models, unchanged; `voxken models verify` reads every byte"
 
 
 def _speaker(voxken: "Voxken") -> str:
@@ -102,6 +114,7 @@ def _microphone(_: "Voxken") -> str:
 _CHECKS: dict[str, Callable[["Voxken"], str]] = {
     "system": _system,
     "folders": _folders,
+    "cache": _cache,
     "profiles": lambda voxken: f"{len(voxken.profiles.list())} in {voxken.store.path}",
     "stt": lambda voxken: f"{voxken.settings.model}, {voxken.describe_recognizer()}",
     "speaker": _speaker,

@@ -1,5 +1,6 @@
 """`models ...`"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,31 +65,43 @@ def fetch(
 
 @app.command()
 def verify(as_json: o.Json = False, npu_bundle: o.NpuBundle = None) -> None:
-    """Hash every downloaded model, and an NPU bundle, again. Exit 1 if any is damaged."""
+    """Hash every downloaded and converted model, and an NPU bundle. Exit 1 if any is damaged."""
     from voxken.engines.speaker.npu.bundle import Bundle
     from voxken.runtime.catalogue import CATALOGUE, Entry
     from voxken.settings import Settings
 
     sources = _sources()
+    cache = sources.cache
 
-    def run(entry: Entry | Path) -> bool:
-        if isinstance(entry, Path):
-            files = [str(path) for path in Bundle.at(entry).damaged_files()]
-            state = f"damaged: {', '.join(files)}; convert or copy it again" if files else "ok"
-            show(as_json, {"name": "npu", "ok": not files, "damaged": files}, f"npu: {state}")
-            return not files
-        damaged = [str(path) for path in sources.damaged_files(entry)]
+    def report(name: str, damaged: list[Path], remedy: str, state: str = "ok") -> bool:
+        files = [str(path) for path in damaged]
+        text = f"damaged: {', '.join(files)}; {remedy}" if files else state
+        show(as_json, {"name": name, "ok": not files, "damaged": files}, f"{name}: {text}")
+        return not files
+
+    def downloaded(entry: Entry) -> bool:
+        if not ((damaged := sources.damaged_files(entry)) or sources.present(entry)):
+            return True
         state = "your own copy, not checked" if sources.in_folder(entry) else "ok"
-        if damaged:
-            state = f"damaged: {', '.join(damaged)}; run `voxken models fetch {entry.name}`"
-        if damaged or sources.present(entry):
-            fields = {"name": entry.name, "ok": not damaged, "damaged": damaged}
-            show(as_json, fields, f"{entry.name}: {state}")
-        return not damaged
+        return report(entry.name, damaged, f"run `voxken models fetch {entry.name}`", state)
+
+    def converted(name: str) -> bool:
+        if not cache.has_hashes(name):
+            return report(name, [], "", "from an earlier release; its next use converts it again")
+        if damaged := cache.damaged_files(name, afresh=True):
+            cache.discard(name)
+        return report(name, damaged, "its next use converts it again")
+
+    def bundled(folder: Path) -> bool:
+        return report("npu", Bundle.at(folder).damaged_files(), "convert or copy it again")
 
     bundle = Path(npu_bundle) if npu_bundle else Settings().npu_bundle
-    items: list[Entry | Path] = [*CATALOGUE.values(), *filter(None, [bundle])]
-    for_each(items, run, ModelError)
+    checks = [
+        *(partial(downloaded, entry) for entry in CATALOGUE.values()),
+        *(partial(converted, name) for name in sources.converted_names()),
+        *([partial(bundled, bundle)] if bundle else []),
+    ]
+    for_each(checks, lambda check: check(), ModelError)
 
 
 def _sources() -> "ModelSources":
