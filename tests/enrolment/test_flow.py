@@ -107,18 +107,46 @@ def test_add_takes_only_new_sets_by_the_same_person(voice):
     assert len(stored_sets(voice, "Linda")) == 6
 
 
-def test_a_refused_set_is_asked_for_alone_and_inconsistent_ones_all_again(voice):
+def test_a_refused_set_is_asked_for_again_alone_and_another_voice_is_refused_at_once(voice):
     flow = voice.begin_enrollment("Linda", challenge=False)
     second = flow.submit(LINDA[0])
-    assert flow.submit(silence(5)) == replace(second, code="TOO_QUIET")
-    *_, progress = [flow.submit(audio) for audio in (*LINDA[1:4], JOHN[0])]
-    assert (progress.stage, progress.accepted, progress.code) == (
-        "recording",
-        0,
-        "INCONSISTENT_SPEAKER",
-    )
-    *_, progress = [flow.submit(audio) for audio in LINDA]
+    assert flow.submit(silence(5)) == replace(second, code="TOO_QUIET", tries_left=10)
+    assert flow.submit(JOHN[0]) == replace(second, code="INCONSISTENT_SPEAKER", tries_left=9)
+    assert flow.submit(JOHN[0]).code == "DUPLICATE_RECORDING"  # a repeat makes no majority
+    *_, progress = [flow.submit(audio) for audio in LINDA[1:]]
     assert progress.voice_id == voice.profiles.get("Linda").voice_id
+    assert [len(kept.samples) for kept in stored_sets(voice, "Linda")] == [
+        len(audio.samples) for audio in LINDA
+    ]
+
+
+def test_when_the_first_set_is_the_odd_one_only_it_is_recorded_again(voice):
+    flow = voice.begin_enrollment("Linda", challenge=False)
+    steps = [flow.submit(audio) for audio in (JOHN[0], *LINDA)]
+    assert [(step.accepted, step.code, step.dropped) for step in steps[:4]] == [
+        (1, None, 0),
+        (1, "INCONSISTENT_SPEAKER", 0),
+        (2, None, 1),
+        (3, None, 0),
+    ]
+    assert steps[-1].stage == "enrolled"
+    assert all(
+        np.array_equal(a.samples, b.samples)
+        for a, b in zip(stored_sets(voice, "Linda"), LINDA, strict=True)
+    )
+
+
+def test_an_enrolled_voice_is_told_as_whom_after_one_set(household):
+    progress = household.begin_enrollment("New", challenge=False).submit(JOHN[0])
+    assert (progress.stage, progress.code) == ("failed", "ALREADY_ENROLLED")
+    assert progress.enrolled_as == "John"
+
+
+def test_adding_at_the_microphone_refuses_someone_elses_first_set(household):
+    flow = household.begin_enrollment("Linda", add=True, challenge=False)
+    assert flow.submit(spoken(MORE, "john")).code == "INCONSISTENT_SPEAKER"
+    assert flow.submit(spoken(MORE)).accepted == 1
+    flow.cancel()
 
 
 def test_required_sentences_must_be_the_ones_shown(voice):
@@ -153,6 +181,17 @@ def test_the_challenge_needs_the_fresh_words_in_time_by_the_same_voice(voice):
     )
 
 
+def test_expired_challenge_words_are_renewed_at_no_cost_but_not_sooner(voice):
+    flow = begin(voice, clock := Clock(), LINDA)
+    first = flow.progress
+    clock.now += 5
+    assert (flow.seconds_left, flow.renew_challenge()) == (15, first)
+    for _ in range(4):
+        clock.now += 15
+        assert flow.renew_challenge().prompt != first.prompt
+    assert (flow.progress.tries_left, flow.progress.accepted, flow.seconds_left) == (3, 5, 20)
+
+
 def test_a_synthetic_voice_that_answers_the_challenge_gets_through(voice):
     flow = begin(voice, Clock(), LINDA)
     while not flow.progress.is_over:
@@ -175,11 +214,10 @@ def test_an_abandoned_enrolment_times_out(voice):
 def test_no_sequence_of_events_skips_a_gate_or_revives_an_ended_flow(household, events):
     clock = Clock()
     enroller = replace(household._wiring().enroller(), clock=clock)
-    flow = enroller.begin(applicant_for("New", EnrollmentOptions(), household.store), 3)
-    inputs, accepted = (
-        {**dict(enumerate(LINDA)), "john": JOHN[0], "quiet": silence(4), "junk": b"?"},
-        [],
-    )
+    options = EnrollmentOptions(different_person=True)
+    flow = enroller.begin(applicant_for("New", options, household.store), 3)
+    inputs = {**dict(enumerate(LINDA)), "john": JOHN[0], "quiet": silence(4), "junk": b"?"}
+    lindas = set()
     for event in events:
         before = flow.progress
         if event == "cancel":
@@ -188,11 +226,13 @@ def test_no_sequence_of_events_skips_a_gate_or_revives_an_ended_flow(household, 
             clock.now += 70
         else:
             flow.submit(inputs[event])
+            lindas |= {event} & set(range(5))
         after = flow.progress
-        accepted = [*accepted, event][: after.accepted]
         assert after == before or not before.is_over
-        assert after.accepted <= before.accepted + 1
-        assert len(set(accepted)) == len(accepted)
-        assert not {"quiet", "junk"} & set(accepted)
-        assert after.stage != "challenge" or set(accepted) <= set(range(5))
+        assert (
+            before.accepted <= after.accepted <= before.accepted + (event not in ("quiet", "junk"))
+        )
+        assert after.accepted <= max(len(lindas), "john" in events)  # no repeat, and one voice
+        assert after.stage != "challenge" or after.accepted == 3
+        assert after.is_over or after.tries_left > 0
         assert after.stage != "enrolled"  # nothing here answers the challenge

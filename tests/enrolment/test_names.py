@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from voxken import InvalidInput, Rejection, advice
 from voxken.core.names import clean_name
+from voxken.core.profile import Profile
 from voxken.enrolment import prompts
 from voxken.enrolment.spoken_names import checked_spoken_name, spoken_names_for
+from voxken.profiles.edits import edited, renamed
 
 
 @pytest.mark.parametrize(
@@ -47,10 +49,28 @@ def test_what_is_not_a_name_is_refused(name):
         clean_name(name)
 
 
-@pytest.mark.parametrize("code", Rejection)
-def test_every_code_has_advice_in_both_languages(code):
-    assert advice(code, "en").isascii()
-    assert re.search("[가-힣]", advice(code, "ko"))
+@pytest.mark.parametrize(
+    ("by_hand", "names", "spoken"),
+    [
+        ({}, ["소라"], {"en": "Sora", "ko": "소라"}),
+        ({}, ["ann", "ANN", "Bo"], {"en": "Bo", "ko": None}),
+        ({"en": "Meena"}, ["소라"], {"en": "Meena", "ko": "소라"}),
+        ({"ko": "민아야", "de": "Mina"}, ["Ann", "Bo"], {"en": "Bo", "ko": "민아야", "de": "Mina"}),
+        ({"en": None}, ["소라"], {"en": None, "ko": "소라"}),
+    ],
+)
+def test_a_rename_keeps_the_spoken_names_that_were_set_by_hand(by_hand, names, spoken):
+    profile = edited(Profile("1", "민아", spoken_names_for("민아")), by_hand, {})
+    for name in names:
+        profile = renamed(profile, name)
+    assert profile.spoken_names == spoken
+
+
+def test_every_code_has_advice_of_its_own_in_both_languages():
+    english, korean = ({advice(code, language) for code in Rejection} for language in ("en", "ko"))
+    assert len(english) == len(korean) == len(Rejection)
+    assert all(text.isascii() for text in english)
+    assert all(re.search("[가-힣]", text) for text in korean)
 
 
 @pytest.mark.parametrize("language", ["en", "ko"])

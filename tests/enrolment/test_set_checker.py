@@ -27,6 +27,7 @@ CASES = [
     ("NO_SPEECH", fan(5).samples),
     ("INSUFFICIENT_SPEECH", joined([GOOD.cut(Span(0, 1.2)), silence(4)]).samples),
     ("TOO_NOISY", with_noise(GOOD, hiss(5, 1).samples, 1).samples),
+    ("TOO_NOISY", with_noise(GOOD, hiss(5, 1).samples, -6).samples),  # it hides most of the speech
     ("MULTIPLE_SPEAKERS", joined([GOOD.cut(Span(0, 2.6)), OTHER.cut(Span(0.3, 2.9))]).samples),
     ("MULTIPLE_SPEAKERS", with_noise(GOOD, OTHER.samples, 0).samples),
 ]

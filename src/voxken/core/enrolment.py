@@ -1,7 +1,7 @@
 """The codes, limits and reports of enrolment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -38,11 +38,14 @@ class Stage(StrEnum):
 class GateLimits:
     min_seconds: float = 3.0
     min_rms: float = 0.005
+    min_added_rms: float = 0.0005  # what is added may come from across a room
     clip_level: float = 0.98
     max_clipped_ratio: float = 0.03
     max_dc_offset: float = 0.05
     min_speech_seconds: float = 1.5
     min_run_seconds: float = 0.3
+    min_clip_seconds: float = 0.4  # of a short file, which is joined to others or added
+    min_clip_speech_seconds: float = 0.1
     min_snr_db: float = 5.0
     max_other_voice_seconds: float = 1.15  # a second of anyone can sound like someone else
     max_overlap_seconds: float = 1.0
@@ -97,6 +100,9 @@ class Skipped:
     code: Rejection
     detail: str = ""  # why the audio could not be read
 
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:
@@ -108,6 +114,9 @@ class Progress:
     prompt: tuple[str, ...] = ()  # what to say next
     code: Rejection | None = None  # why the last recording, or the enrolment, was refused
     voice_id: str | None = None
+    tries_left: int = 0  # the enrolment ends when this many more recordings have been refused
+    dropped: int = 0  # earlier sets that the last one has shown to be another voice
+    enrolled_as: str | None = None  # with ALREADY_ENROLLED, the name that the voice has
 
     @property
     def is_over(self) -> bool:

@@ -3,20 +3,21 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from voxken.audio import decode
 from voxken.audio.microphone import Microphone
 from voxken.audio.speech import without_silence
-from voxken.core.audio import Audio, Span
+from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import FlowLimits, Progress, Rejection, SetReport
-from voxken.core.errors import AudioError, Cancelled, EnrollmentRejected
+from voxken.core.errors import AudioError, Cancelled, EnrollmentRejected, InvalidInput
 from voxken.core.profile import Profile
+from voxken.enrolment.clips import ClipSorter
 from voxken.enrolment.flow import KEPT_OF_A_SET, LONGEST_SOURCE, Enrollment
-from voxken.enrolment.registrar import Applicant, Registrar
+from voxken.enrolment.prompts import SENTENCES
+from voxken.enrolment.registrar import Applicant, Registrar, already_enrolled
 from voxken.enrolment.set_checker import SetChecker
-
-_ABOUT_ALL_SETS = (Rejection.INCONSISTENT_SPEAKER, Rejection.ALREADY_ENROLLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,8 @@ class Enroller:
 
     def begin(self, applicant: Applicant, sets: int | None = None) -> Enrollment:
         limits = replace(self.limits, sets=sets or self.limits.sets)
+        self._require_language(applicant)
+        applicant.require_room_for(limits.sets)
         return Enrollment(self.checker, self.registrar, limits, applicant, self.clock)
 
     def check(
@@ -53,27 +56,42 @@ class Enroller:
         sample_rate: int | None,
         cancel: CancelToken,
     ) -> Profile:
-        """Each source is a set; a single long one is cut into sets."""
+        """Short sources are joined, and unusable ones skipped. A single long one is cut up."""
         applicant = replace(applicant, options=replace(applicant.options, challenge=False))
-        fewest = 1 if applicant.options.add else self.limits.sets
-        if len(sources) == 1:
-            audio = _read(sources[0], sample_rate)
-            if fewest > 1 or audio.seconds > KEPT_OF_A_SET.end:
-                return self._from_one(applicant, audio, cancel)
-            sources = [audio]
-        if len(sources) < fewest:
-            raise EnrollmentRejected(
-                Rejection.TOO_FEW_SETS, f"{len(sources)} of {fewest} recordings"
-            )
-        flow = self.begin(applicant, len(sources))
-        with cancel.calling(flow.cancel):
-            for number, source in enumerate(sources, 1):
-                if code := flow.submit(_read(source, sample_rate)).code:
-                    culprit = (
-                        "" if code in _ABOUT_ALL_SETS else f"set {number}, {decode.label(source)}"
-                    )
-                    raise EnrollmentRejected(code, culprit)
-        return _profile_of(flow)
+        is_added = applicant.options.add
+        if len(sources) == 1 and not is_added:
+            return self._from_one(applicant, _read(sources[0], sample_rate), cancel)
+        self._require_language(applicant)
+        sorter = ClipSorter(self.checker, applicant, cancel)
+        for index, source in enumerate(sources):
+            cancel.raise_if_set()
+            try:
+                audio = _read(source, sample_rate)
+            except EnrollmentRejected as rejection:
+                sorter.skip(index, decode.label(source), rejection.code, rejection.detail)
+                continue
+            pieces = [audio]
+            if len(sources) == 1 and audio.seconds > KEPT_OF_A_SET.end:
+                pieces = [*islice(self._sets_in(audio), self.limits.sets)]
+            for piece in pieces or [self.checker.trimmed(audio)]:
+                sorter.take(index, decode.label(source), piece.cut(KEPT_OF_A_SET))
+        sets, known = sorter.sets(1 if is_added else self.limits.sets)
+        applicant.require_room_for(len(sets))
+        profile = self.store(applicant, [*sets, *applicant.kept_sets], known, cancel)
+        return replace(profile, skipped=sorter.skipped)
+
+    def store(
+        self,
+        applicant: Applicant,
+        sets: Sequence[Audio],
+        known: Sequence[Floats],
+        cancel: CancelToken,
+    ) -> Profile:
+        """For sets that have passed. `known` holds the embeddings of the first ones."""
+        reference = self.checker.reference(sets, known, cancel)
+        profile = self.registrar.admit(applicant, sets, reference, cancel)
+        self.registrar.announce(profile, reference)
+        return profile
 
     def from_microphone(
         self,
@@ -92,6 +110,15 @@ class Enroller:
                     flow.submit(recorder.record(self.limits.set_seconds, prompter.on_level, cancel))
         return _profile_of(flow)
 
+    def _require_language(self, applicant: Applicant) -> None:
+        options = applicant.options
+        if options.language not in SENTENCES:
+            raise InvalidInput(f"enrolment sentences exist in: {', '.join(SENTENCES)}")
+        checks_words = options.require_sentences or options.challenge is not False
+        # Loaded now, so that nobody reads five sets before learning that it cannot be.
+        if checks_words and options.language not in self.checker.languages:
+            raise InvalidInput(f"this Whisper model cannot check words in '{options.language}'")
+
     def _from_one(self, applicant: Applicant, audio: Audio, cancel: CancelToken) -> Profile:
         flow, last_refusal = self.begin(applicant), Rejection.TOO_FEW_SETS
         with cancel.calling(flow.cancel):
@@ -100,8 +127,8 @@ class Enroller:
                 if progress.is_over:
                     return _profile_of(flow)
                 last_refusal = progress.code or last_refusal
-                if progress.code in _ABOUT_ALL_SETS:
-                    raise EnrollmentRejected(last_refusal)
+                if progress.code is Rejection.INCONSISTENT_SPEAKER:  # nothing says which is meant
+                    raise EnrollmentRejected(progress.code, "the recording holds several people")
         found = f"{flow.progress.accepted} of {self.limits.sets} sets in the recording are usable"
         raise EnrollmentRejected(last_refusal, found)
 
@@ -134,6 +161,10 @@ def _read(source: decode.AudioSource, sample_rate: int | None) -> Audio:
 def _profile_of(flow: Enrollment) -> Profile:
     if flow.profile:
         return flow.profile
-    if code := flow.progress.code:
-        raise EnrollmentRejected(code)
-    raise Cancelled("the enrolment was cancelled")
+    code, name = flow.progress.code, flow.progress.enrolled_as
+    if code is None:
+        raise Cancelled("the enrolment was cancelled")
+    if name:
+        raise already_enrolled(name)
+    is_out_of_tries = code is not Rejection.TIMED_OUT
+    raise EnrollmentRejected(code, "too many recordings were refused" * is_out_of_tries)

@@ -1,24 +1,25 @@
 """The enrolment state machine, which every interface drives.
 
 RECORDING -> (enough good sets, by one voice) -> CHALLENGE, if asked for -> ENROLLED.
-A refused set is asked for again; inconsistent sets all are. Any stage can end FAILED or CANCELLED.
+A refused set is asked for again. Any stage can end FAILED or CANCELLED.
 """
 
 import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from voxken.audio import decode
-from voxken.core.audio import Audio, Floats, Span
+from voxken.core.audio import Audio, Floats, Span, unit
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import FlowLimits, Progress, Rejection, Stage
-from voxken.core.errors import AudioError, Cancelled, EnrollmentRejected, InvalidInput
+from voxken.core.errors import AudioError, Cancelled, EnrollmentRejected
 from voxken.core.profile import Profile
 from voxken.enrolment import prompts
-from voxken.enrolment.duplicates import waveform_correlation
+from voxken.enrolment.consistency import largest_agreeing
 from voxken.enrolment.registrar import Applicant, Registrar
 from voxken.enrolment.set_checker import SetChecker
 from voxken.speakers.references import lowest_pair_cosine
@@ -27,7 +28,6 @@ log = logging.getLogger(__name__)
 
 LONGEST_SOURCE = 600.0  # seconds
 KEPT_OF_A_SET = Span(0, 30)
-MOST_SETS = 50
 
 
 class Enrollment:
@@ -44,28 +44,30 @@ class Enrollment:
         self._checker, self._registrar, self._applicant = checker, registrar, applicant
         self._options, self._gates, self._limits = applicant.options, checker.limits, limits
         self._needed, self._clock = limits.sets, clock
-        if self._options.language not in prompts.SENTENCES:
-            raise InvalidInput(f"enrolment sentences exist in: {', '.join(prompts.SENTENCES)}")
-        checks_words = self._options.require_sentences or self._options.challenge is not False
-        # Loaded now, so that nobody reads five sets before learning that it cannot be.
-        if checks_words and self._options.language not in checker.languages:
-            raise InvalidInput(
-                f"this Whisper model cannot check words in '{self._options.language}'"
-            )
-        if self._needed + len(applicant.kept_sets) > MOST_SETS:
-            raise InvalidInput(f"a profile holds at most {MOST_SETS} sets")
         self._lock = threading.RLock()
         self._cancel = CancelToken()
-        self._sets: list[Audio] = []
+        # Every good recording, whoever spoke: one refused as another voice may prove the right one.
+        self._recordings: list[Audio] = []
         self._embeddings: list[Floats] = []
-        self._rejections = self._challenges = 0
+        self._accepted: list[int] = []  # the indices of those that are the person's
+        self._rejections = self._failed_challenges = 0
         self.profile: Profile | None = None
+        self._progress: Progress
         self._ask_for_a_set()
 
     @property
     def progress(self) -> Progress:
         self._end_if_abandoned()
         return self._progress
+
+    @property
+    def seconds_left(self) -> float:
+        """Within which the prompt must be answered."""
+        limits, progress = self._limits, self.progress
+        allowed = limits.idle_seconds
+        if progress.stage is Stage.CHALLENGE:
+            allowed = min(allowed, limits.challenge_seconds)
+        return 0.0 if progress.is_over else max(0.0, self._asked_at + allowed - self._clock())
 
     def submit(self, source: decode.AudioSource, sample_rate: int | None = None) -> Progress:
         with self._lock:
@@ -82,12 +84,23 @@ class Enrollment:
             except Cancelled:
                 self._end(Stage.CANCELLED)
             except EnrollmentRejected as rejection:
-                self._end(Stage.FAILED, rejection.code)
+                self._end(Stage.FAILED, rejection.code, rejection.enrolled_as)
             except Exception:
                 self._end(Stage.FAILED)
                 raise
             if self.profile:
                 self._registrar.announce(self.profile, self._reference)
+            return self._progress
+
+    def renew_challenge(self) -> Progress:
+        """Fresh words, at no cost in tries, once too little time is left to record the old ones.
+
+        Not sooner, or words could be drawn until they fit a recording made before.
+        """
+        with self._lock:
+            is_too_late = self.seconds_left < self._limits.set_seconds
+            if self.progress.stage is Stage.CHALLENGE and is_too_late:
+                self._ask_challenge()
             return self._progress
 
     def cancel(self) -> None:
@@ -111,63 +124,60 @@ class Enrollment:
     def _take_set(self, audio: Audio | None, cancel: CancelToken) -> None:
         if audio is None:
             return self._refuse(Rejection.INVALID_AUDIO)
-        if code := self._fault_of(audio, cancel):
+        earlier, prompt = [*self._recordings, *self._applicant.kept_sets], self._progress.prompt
+        if code := self._checker.screen(audio, earlier, prompt, self._options, cancel).code:
             return self._refuse(code)
-        self._embeddings.append(self._checker.embed(audio, cancel))
-        self._sets.append(audio)
-        if len(self._sets) < self._needed:
-            return self._ask_for_a_set()
-        if not self._is_one_person(cancel):
-            self._sets, self._embeddings = [], []
+        if self._options.add and not self._checker.is_voice_of(
+            self._applicant.profile.voice_id, [*self._sets, audio], cancel
+        ):
             return self._refuse(Rejection.INCONSISTENT_SPEAKER)
-        return self._store(cancel) if self._options.challenge is False else self._ask_challenge()
-
-    def _fault_of(self, audio: Audio, cancel: CancelToken) -> Rejection | None:
-        if code := self._checker.inspect(audio, cancel).code:
-            return code
-        if any(
-            waveform_correlation(audio, earlier) > self._gates.max_duplicate_correlation
-            for earlier in (*self._sets, *self._applicant.kept_sets)
-        ):
-            return Rejection.DUPLICATE_RECORDING
-        if self._options.require_sentences and (
-            self._match_with_prompt(audio, cancel) < self._gates.min_sentence_match
-        ):
-            return Rejection.SENTENCE_MISMATCH
+        self._embeddings.append(self._checker.embed(audio, cancel))
+        self._recordings.append(audio)
+        # Two sets that differ do not show which is the odd one. Later ones decide, by majority.
+        agreeing = largest_agreeing(self._embeddings, self._checker.min_pair_cosine)
+        if len(agreeing) <= len(self._accepted):
+            return self._refuse(Rejection.INCONSISTENT_SPEAKER)
+        dropped = len(set(self._accepted) - set(agreeing))
+        self._accepted = agreeing[: self._needed]
+        self._registrar.require_new(self._applicant, self._voice, cancel)
+        if len(self._accepted) < self._needed:
+            self._ask_for_a_set()
+        elif self._options.challenge is False:
+            self._store(cancel)
+        else:
+            self._ask_challenge()
+        self._progress = replace(self._progress, dropped=dropped)
         return None
 
-    def _is_one_person(self, cancel: CancelToken) -> bool:
-        if not lowest_pair_cosine(self._embeddings) >= self._checker.min_pair_cosine:
-            return False
-        return not self._applicant.kept_sets or self._checker.is_voice_of(
-            self._applicant.profile.voice_id, self._sets, cancel
-        )
+    @property
+    def _sets(self) -> list[Audio]:
+        return [self._recordings[index] for index in self._accepted]
 
-    def _is_voice_of(self, embedding: Floats, person: Floats) -> bool:
-        return lowest_pair_cosine([embedding, person]) >= self._checker.min_mean_cosine
+    @property
+    def _voice(self) -> Floats:
+        return unit(np.mean([self._embeddings[index] for index in self._accepted], axis=0))
 
     def _take_answer(self, audio: Audio | None, cancel: CancelToken) -> None:
-        if (
-            audio is not None
-            and self._match_with_prompt(audio, cancel) >= self._gates.min_challenge_match
-            and self._checker.is_one_voice(audio, cancel)
-            and self._is_voice_of(
-                self._checker.embed(audio, cancel), np.mean(self._embeddings, axis=0)
-            )
-        ):
-            self._store(cancel)
-        elif self._challenges < self._limits.challenge_tries:
-            self._ask_challenge(Rejection.CHALLENGE_FAILED)
-        else:
-            self._end(Stage.FAILED, Rejection.CHALLENGE_FAILED)
+        if audio is not None and self._answers_challenge(audio, cancel):
+            return self._store(cancel)
+        self._failed_challenges += 1
+        if self._failed_challenges < self._limits.challenge_tries:
+            return self._ask_challenge(Rejection.CHALLENGE_FAILED)
+        return self._end(Stage.FAILED, Rejection.CHALLENGE_FAILED)
 
-    def _match_with_prompt(self, audio: Audio, cancel: CancelToken) -> float:
-        heard = self._checker.hear(audio, self._options.language, cancel)
-        return prompts.resemblance(self._progress.prompt, heard)
+    def _answers_challenge(self, audio: Audio, cancel: CancelToken) -> bool:
+        checker, prompt, language = self._checker, self._progress.prompt, self._options.language
+        return (
+            checker.match_with(prompt, audio, language, cancel) >= self._gates.min_challenge_match
+            and checker.is_one_voice(audio, cancel)
+            and lowest_pair_cosine([checker.embed(audio, cancel), self._voice])
+            >= checker.min_mean_cosine
+        )
 
     def _store(self, cancel: CancelToken) -> None:
         sets = [*self._sets, *self._applicant.kept_sets]
-        self._reference = self._checker.reference(sets, self._embeddings, cancel)
+        known = [self._embeddings[index] for index in self._accepted]
+        self._reference = self._checker.reference(sets, known, cancel)
         self.profile = self._registrar.admit(self._applicant, sets, self._reference, cancel)
         self._end(Stage.ENROLLED)
 
@@ -180,20 +190,28 @@ class Enrollment:
             self._ask_for_a_set(code)
 
     def _ask_for_a_set(self, code: Rejection | None = None) -> None:
-        self._ask(Stage.RECORDING, prompts.sentences(self._options.language, len(self._sets)), code)
+        prompt = prompts.sentences(self._options.language, len(self._accepted))
+        self._ask(Stage.RECORDING, prompt, code, self._limits.max_rejections + 1 - self._rejections)
 
     def _ask_challenge(self, code: Rejection | None = None) -> None:
-        self._challenges += 1
-        self._ask(Stage.CHALLENGE, prompts.challenge(self._options.language), code)
+        tries_left = self._limits.challenge_tries - self._failed_challenges
+        self._ask(Stage.CHALLENGE, prompts.challenge(self._options.language), code, tries_left)
 
-    def _ask(self, stage: Stage, prompt: tuple[str, ...], code: Rejection | None) -> None:
+    def _ask(
+        self, stage: Stage, prompt: tuple[str, ...], code: Rejection | None, tries_left: int
+    ) -> None:
         self._asked_at = self._clock()
-        self._progress = Progress(stage, len(self._sets), self._needed, prompt, code)
+        accepted = len(self._accepted)
+        self._progress = Progress(stage, accepted, self._needed, prompt, code, None, tries_left)
 
-    def _end(self, stage: Stage, code: Rejection | None = None) -> None:
+    def _end(
+        self, stage: Stage, code: Rejection | None = None, enrolled_as: str | None = None
+    ) -> None:
         voice_id = self.profile.voice_id if self.profile else None
-        self._progress = Progress(stage, len(self._sets), self._needed, (), code, voice_id)
-        self._sets, self._embeddings = [], []
+        self._progress = Progress(
+            stage, len(self._accepted), self._needed, (), code, voice_id, enrolled_as=enrolled_as
+        )
+        self._recordings, self._embeddings, self._accepted = [], [], []
 
 
 def _read_set(source: decode.AudioSource, sample_rate: int | None) -> Audio | None:

@@ -1,7 +1,7 @@
 """The signal checks on one enrolment set. Measuring is apart from judging."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,17 +35,42 @@ _RULES: tuple[tuple[Rejection, Callable[[SignalLevels, GateLimits], bool]], ...]
     (Rejection.TOO_LOUD, lambda seen, limit: seen.clipped_ratio > limit.max_clipped_ratio),
     (Rejection.AUDIO_BIAS, lambda seen, limit: seen.dc_offset > limit.max_dc_offset),
     (Rejection.NO_SPEECH, lambda seen, _: seen.speech_seconds == 0),
+    # Before the amount of speech: noise hides speech, and then the noise is the cause.
+    (Rejection.TOO_NOISY, lambda seen, limit: seen.snr_db < limit.min_snr_db),
     (
         Rejection.INSUFFICIENT_SPEECH,
         lambda seen, limit: seen.speech_seconds < limit.min_speech_seconds,
     ),
     (Rejection.INSUFFICIENT_SPEECH, lambda seen, limit: seen.longest_run < limit.min_run_seconds),
-    (Rejection.TOO_NOISY, lambda seen, limit: seen.snr_db < limit.min_snr_db),
 )
 
 
 def broken_rule(levels: SignalLevels, limits: GateLimits) -> Rejection | None:
     return next((code for code, is_broken in _RULES if is_broken(levels, limits)), None)
+
+
+def is_short(seconds: float, speech_seconds: float, limits: GateLimits) -> bool:
+    """Too little for a set by itself."""
+    return seconds < limits.min_seconds or speech_seconds < limits.min_speech_seconds
+
+
+def limits_for(
+    levels: SignalLevels, limits: GateLimits, *, is_added: bool, may_be_short: bool
+) -> GateLimits:
+    """`limits`, eased for a recording that need not carry a new profile by itself."""
+    if is_added:
+        limits = replace(limits, min_rms=limits.min_added_rms)
+    if not (may_be_short and is_short(levels.duration, levels.speech_seconds, limits)):
+        return limits
+    # A brief command has no pause, so the room's echo of it is measured as noise.
+    has_no_pause = is_added and levels.duration < limits.min_seconds
+    return replace(
+        limits,
+        min_seconds=limits.min_clip_seconds,
+        min_speech_seconds=limits.min_clip_speech_seconds,
+        min_run_seconds=0,
+        min_snr_db=0 if has_no_pause else limits.min_snr_db,
+    )
 
 
 def measure(audio: Audio, speech: DetectedSpeech, limits: GateLimits) -> SignalLevels:

@@ -35,58 +35,86 @@ _CHALLENGE_WORDS = {
 }
 _CHALLENGE_LENGTH = 5
 
-_R = Rejection
+# The cause and the remedy, in English and then in Korean.
 _ADVICE = {
-    (_R.NO_SPEECH, _R.TOO_SHORT, _R.INSUFFICIENT_SPEECH): (
-        "Please read the sentences again.",
-        "문장을 다시 읽어 주세요.",
+    Rejection.INVALID_AUDIO: (
+        "The recording could not be read. Use an undamaged audio file, or record again.",
+        "녹음을 읽을 수 없습니다. 손상되지 않은 오디오 파일을 쓰거나 다시 녹음해 주세요.",
     ),
-    (_R.TOO_QUIET,): (
-        "Come closer to the microphone and speak clearly.",
-        "마이크에 더 가까이 와서 또렷하게 말해 주세요.",
+    Rejection.TOO_SHORT: (
+        "The recording is too short. Record a whole sentence or more.",
+        "녹음이 너무 짧습니다. 한 문장 이상을 녹음해 주세요.",
     ),
-    (_R.INCONSISTENT_SPEAKER, _R.MULTIPLE_SPEAKERS): (
-        "Please record alone, with nobody else speaking.",
-        "다른 사람의 목소리가 들어가지 않도록 혼자 녹음해 주세요.",
+    Rejection.TOO_QUIET: (
+        "The recording is too quiet. Check that the microphone is not muted, and come closer.",
+        "소리가 너무 작습니다. 마이크가 음소거되지 않았는지 확인하고 더 가까이에서 말해 주세요.",
     ),
-    (_R.INVALID_AUDIO, _R.TOO_LOUD, _R.AUDIO_BIAS, _R.TOO_NOISY): (
-        "Find a quiet place and record again.",
-        "조용한 곳에서 다시 녹음해 주세요.",
+    Rejection.TOO_LOUD: (
+        "The recording is so loud that it is distorted. Move back, or turn the microphone down.",
+        "소리가 너무 커서 찌그러졌습니다. 마이크에서 조금 떨어지거나 입력 음량을 낮춰 주세요.",
     ),
-    (_R.SENTENCE_MISMATCH,): (
-        "Read the sentences exactly as they are shown.",
-        "화면에 나온 문장을 그대로 읽어 주세요.",
+    Rejection.AUDIO_BIAS: (
+        "The microphone's signal has an electrical fault (a DC offset). "
+        "Plug it in again, or use another.",
+        "마이크 신호에 전기적 이상(DC 오프셋)이 있습니다. 다시 연결하거나 다른 마이크를 써 주세요.",
     ),
-    (_R.CHALLENGE_FAILED,): (
-        "Say the words yourself, as soon as they are shown.",
-        "단어가 나오면 바로 본인이 직접 말해 주세요.",
+    Rejection.NO_SPEECH: (
+        "Only background sound was heard. Stop the noise or move away from it, and speak up.",
+        "주변 소리만 들렸습니다. 소음을 끄거나 소음에서 떨어진 뒤 더 크게 말해 주세요.",
     ),
-    (_R.DUPLICATE_RECORDING,): (
-        "Each set must be a new recording.",
-        "같은 녹음은 다시 쓸 수 없습니다. 새로 녹음해 주세요.",
+    Rejection.INSUFFICIENT_SPEECH: (
+        "Too little speech was heard. Start at once, and keep speaking to the end.",
+        "말소리가 너무 적습니다. 녹음이 시작되면 바로 말하고 끝까지 읽어 주세요.",
     ),
-    (_R.SPOOF_SUSPECTED,): (
-        "Speak into the microphone yourself, without playing a recording.",
-        "녹음을 재생하지 말고 마이크에 직접 말해 주세요.",
+    Rejection.TOO_NOISY: (
+        "Background noise covers the voice. Find a quieter place, or come closer.",
+        "주변 소음이 목소리를 가립니다. 더 조용한 곳으로 가거나 마이크에 가까이 와 주세요.",
     ),
-    (_R.ALREADY_ENROLLED,): (
+    Rejection.MULTIPLE_SPEAKERS: (
+        "A second voice was heard. Record alone, with any television or radio off.",
+        "다른 목소리가 함께 들렸습니다. TV나 라디오를 끄고 혼자 녹음해 주세요.",
+    ),
+    Rejection.SPOOF_SUSPECTED: (
+        "This sounds like a played or synthetic voice. Speak into the microphone yourself.",
+        "재생되었거나 합성된 목소리로 들립니다. 마이크에 직접 말해 주세요.",
+    ),
+    Rejection.DUPLICATE_RECORDING: (
+        "This recording has been used already. Make a new one.",
+        "이미 사용한 녹음입니다. 새로 녹음해 주세요.",
+    ),
+    Rejection.SENTENCE_MISMATCH: (
+        "The words differ from the sentences. Read them exactly as they are shown.",
+        "말한 내용이 문장과 다릅니다. 화면에 나온 그대로 읽어 주세요.",
+    ),
+    Rejection.INCONSISTENT_SPEAKER: (
+        "This voice does not match the other recordings. "
+        "The same person must make them all, in their usual voice.",
+        "다른 녹음과 목소리가 다릅니다. 모두 같은 사람이 평소 목소리로 녹음해 주세요.",
+    ),
+    Rejection.CHALLENGE_FAILED: (
+        "The words were not heard in time, in the same voice. Say all five yourself, in order.",
+        "제시간에 같은 목소리로 단어가 들리지 않았습니다. 다섯 단어를 순서대로 직접 말해 주세요.",
+    ),
+    Rejection.ALREADY_ENROLLED: (
         "This voice is already enrolled. If you are someone else, enrol as a different person.",
         "이미 등록된 목소리입니다. 다른 분이라면 다른 사람으로 등록해 주세요.",
     ),
-    (_R.TOO_FEW_SETS,): (
-        "Give five recordings, or one of at least 30 seconds.",
-        "녹음 다섯 개 또는 30초 이상의 녹음 하나가 필요합니다.",
+    Rejection.TOO_FEW_SETS: (
+        "There is too little speech. Give five recordings of a few sentences, "
+        "more short ones, or one of at least 30 seconds.",
+        "말소리가 부족합니다. 몇 문장짜리 녹음 다섯 개, 더 많은 짧은 녹음, "
+        "또는 30초 이상의 녹음 하나가 필요합니다.",
     ),
-    (_R.TIMED_OUT,): (
-        "That took too long. Please start again.",
-        "시간이 초과되었습니다. 처음부터 다시 시작해 주세요.",
+    Rejection.TIMED_OUT: (
+        "Nothing was recorded for too long, so the enrolment ended. Please start again.",
+        "오랫동안 녹음이 없어 등록이 끝났습니다. 처음부터 다시 시작해 주세요.",
     ),
 }
 
 
 def advice(code: Rejection, language: str = "en") -> str:
     """What to tell the person, in Korean for "ko" and otherwise in English."""
-    return next(texts[language == "ko"] for codes, texts in _ADVICE.items() if code in codes)
+    return _ADVICE[code][language == "ko"]
 
 
 def sentences(language: str, position: int) -> tuple[str, ...]:

@@ -16,6 +16,8 @@ from voxken.speakers.backends import SpeakerBackends
 from voxken.speakers.tuning import tuning_of
 from voxken.store.profiles import ProfileStore, Recordings
 
+MOST_SETS = 50
+
 OnEnrolled = Callable[[str, Floats], object]
 
 
@@ -28,6 +30,10 @@ class Applicant:
     @property
     def kept_sets(self) -> tuple[Audio, ...]:
         return self.stored.sets if self.stored and self.options.add else ()
+
+    def require_room_for(self, new_sets: int) -> None:
+        if new_sets + len(self.kept_sets) > MOST_SETS:
+            raise InvalidInput(f"a profile holds at most {MOST_SETS} sets")
 
 
 def applicant_for(name: str, options: EnrollmentOptions, store: ProfileStore) -> Applicant:
@@ -43,6 +49,11 @@ def applicant_for(name: str, options: EnrollmentOptions, store: ProfileStore) ->
     return Applicant(existing, options, store.recordings(existing.voice_id))
 
 
+def already_enrolled(name: str) -> EnrollmentRejected:
+    detail = f"the voice is that of {name!r}"
+    return EnrollmentRejected(Rejection.ALREADY_ENROLLED, detail, enrolled_as=name)
+
+
 @dataclass(frozen=True, slots=True)
 class Registrar:
     store: ProfileStore
@@ -54,6 +65,10 @@ class Registrar:
         if self.on_enrolled:
             self.on_enrolled(profile.voice_id, reference)
 
+    def require_new(self, applicant: Applicant, embedding: Floats, cancel: CancelToken) -> None:
+        """`admit`'s check on the sets so far, so that nobody records the rest in vain."""
+        self.lane.call(lambda: self._lookalikes(applicant, embedding, cancel))
+
     def admit(
         self, applicant: Applicant, sets: Sequence[Audio], reference: Floats, cancel: CancelToken
     ) -> Profile:
@@ -63,15 +78,7 @@ class Registrar:
     def _admit(
         self, applicant: Applicant, sets: Sequence[Audio], reference: Floats, cancel: CancelToken
     ) -> Profile:
-        profile, roster = applicant.profile, self.backends.cpu.roster(cancel)
-        alike = [
-            other.voice_id
-            for other, score in zip(roster.profiles, roster.scores(reference), strict=True)
-            if score >= tuning_of(roster.space).same_person
-            and other.voice_id not in (profile.voice_id, *profile.sounds_like)
-        ]
-        if alike and not applicant.options.different_person:
-            raise EnrollmentRejected(Rejection.ALREADY_ENROLLED)
+        profile, alike = applicant.profile, self._lookalikes(applicant, reference, cancel)
         profile = replace(profile, sounds_like=(*profile.sounds_like, *alike))
         cancel.raise_if_set()
         space = self.backends.cpu.space_id
@@ -82,3 +89,17 @@ class Registrar:
         with suppress(Cancelled):  # an accelerator's reference: now, or the next turn waits for it
             self.backends.measure(lambda backend: backend.roster(cancel), cancel)
         return profile
+
+    def _lookalikes(self, applicant: Applicant, voice: Floats, cancel: CancelToken) -> list[str]:
+        """The Voice IDs of others with this voice. Only a `different_person` may have any."""
+        profile, roster = applicant.profile, self.backends.cpu.roster(cancel)
+        scores = roster.scores(voice)
+        alike = [
+            roster.profiles[index]
+            for index in (-scores).argsort()
+            if scores[index] >= tuning_of(roster.space).same_person
+            and roster.profiles[index].voice_id not in (profile.voice_id, *profile.sounds_like)
+        ]
+        if alike and not applicant.options.different_person:
+            raise already_enrolled(alike[0].name)
+        return [other.voice_id for other in alike]

@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
-from voxken.core.audio import Audio, Floats
+from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, SpoofDetector
-from voxken.core.enrolment import GateLimits, Rejection, SetReport
-from voxken.enrolment.gates import broken_rule, measure
+from voxken.core.enrolment import EnrollmentOptions, GateLimits, Rejection, SetReport
+from voxken.enrolment.duplicates import waveform_correlation
+from voxken.enrolment.gates import broken_rule, limits_for, measure
+from voxken.enrolment.prompts import resemblance
 from voxken.runtime.lanes import Lanes
 from voxken.speakers.backends import SpeakerBackend
 from voxken.transcription.words import words_in
@@ -57,8 +59,46 @@ class SetChecker:
     def detect_speech(self, audio: Audio) -> DetectedSpeech:
         return find_speech(audio, self.backend.detector)
 
-    def inspect(self, audio: Audio, cancel: CancelToken) -> SetReport:
-        return self.lanes.speaker.call(lambda: self._inspect(audio, cancel))
+    def trimmed(self, audio: Audio) -> Audio:
+        """Without its long silences, and at its own level."""
+        speech = without_silence(self.detect_speech(audio))
+        if not speech.is_present:
+            return audio
+        return audio.splice(speech.in_source(Span(0, speech.audio.seconds)))
+
+    def inspect(
+        self,
+        audio: Audio,
+        cancel: CancelToken,
+        *,
+        is_added: bool = False,
+        may_be_short: bool = False,
+    ) -> SetReport:
+        """The checks that need nothing but the recording."""
+        return self.lanes.speaker.call(lambda: self._inspect(audio, is_added, may_be_short, cancel))
+
+    def screen(
+        self,
+        audio: Audio,
+        earlier: Sequence[Audio],
+        prompt: tuple[str, ...],
+        options: EnrollmentOptions,
+        cancel: CancelToken,
+        *,
+        may_be_short: bool = False,
+    ) -> SetReport:
+        """Every check on one recording of an enrolment, but that of whose voice it is."""
+        report = self.inspect(audio, cancel, is_added=options.add, may_be_short=may_be_short)
+        if report.code:
+            return report
+        limits = self.limits
+        if any(waveform_correlation(audio, e) > limits.max_duplicate_correlation for e in earlier):
+            return replace(report, code=Rejection.DUPLICATE_RECORDING)
+        if options.require_sentences and (
+            self.match_with(prompt, audio, options.language, cancel) < limits.min_sentence_match
+        ):
+            return replace(report, code=Rejection.SENTENCE_MISMATCH)
+        return report
 
     def embed(self, audio: Audio, cancel: CancelToken) -> Floats:
         return self.lanes.speaker.call(lambda: self.backend.maker.embed_set(audio, cancel))
@@ -86,15 +126,21 @@ class SetChecker:
         voices = self.lanes.speaker.call(lambda: self.backend.diarizer.voices(speech, cancel))
         return len(voices.each) == 1
 
-    def hear(self, audio: Audio, language: str, cancel: CancelToken) -> str:
-        """The recogniser is not told what to expect, or it would hear it."""
+    def match_with(
+        self, prompt: tuple[str, ...], audio: Audio, language: str, cancel: CancelToken
+    ) -> float:
+        """From 0 to 1. The recogniser is not told what to expect, or it would hear it."""
         speech = without_silence(self.detect_speech(audio))
         recognizer, hints = self.recognizer(), Hints((language,))
-        return self.lanes.stt.call(lambda: words_in(speech, recognizer, hints, cancel)).text
+        heard = self.lanes.stt.call(lambda: words_in(speech, recognizer, hints, cancel))
+        return resemblance(prompt, heard.text)
 
-    def _inspect(self, audio: Audio, cancel: CancelToken) -> SetReport:
-        limits, speech = self.limits, self.detect_speech(audio)
-        levels = measure(audio, speech, limits)
+    def _inspect(
+        self, audio: Audio, is_added: bool, may_be_short: bool, cancel: CancelToken
+    ) -> SetReport:
+        speech = self.detect_speech(audio)
+        levels = measure(audio, speech, self.limits)
+        limits = limits_for(levels, self.limits, is_added=is_added, may_be_short=may_be_short)
         code, measures = broken_rule(levels, limits), asdict(levels)
         if code is None:
             voices = self.backend.diarizer.voices(without_silence(speech), cancel)

@@ -6,11 +6,11 @@ from pathlib import Path
 from voxken.audio import decode
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import EnrollmentOptions
-from voxken.core.errors import InvalidInput, NameTaken, ProfileNotFound
+from voxken.core.errors import NameTaken, ProfileNotFound
 from voxken.core.names import clean_name
 from voxken.core.profile import Profile, new_voice_id
 from voxken.enrolment.enroller import Enroller
-from voxken.enrolment.flow import KEPT_OF_A_SET, MOST_SETS
+from voxken.enrolment.flow import KEPT_OF_A_SET
 from voxken.enrolment.registrar import Applicant
 from voxken.enrolment.spoken_names import spoken_names_for
 from voxken.profiles.edits import edited
@@ -52,10 +52,6 @@ def import_profile(
     applicant = Applicant(replace(profile, sounds_like=tuple(alike)), options)
     if not export.is_export:
         return enroller.from_recordings(applicant, export.recordings, None, cancel)
-    if len(export.recordings) > MOST_SETS:
-        raise InvalidInput(f"a profile holds at most {MOST_SETS} sets")
+    applicant.require_room_for(len(export.recordings))
     sets = [decode.load(path, None, KEPT_OF_A_SET.end) for path in export.recordings]
-    reference = enroller.checker.reference(sets, (), cancel)
-    profile = enroller.registrar.admit(applicant, sets, reference, cancel)
-    enroller.registrar.announce(profile, reference)
-    return profile
+    return enroller.store(applicant, sets, (), cancel)

@@ -2,12 +2,13 @@
 
 import sys
 import time
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from voxken.core.enrolment import Progress, Stage
+from voxken.core.enrolment import Progress, Rejection, Skipped, Stage
 from voxken.core.errors import EnrollmentRejected
 from voxken.enrolment.prompts import SENTENCES, advice
 from voxken.interfaces.cli import options as o
@@ -21,13 +22,15 @@ def enroll(
     nickname: str,
     files: Annotated[
         list[str] | None,
-        Argument(metavar="[FILE...]", help="Five or more, or one long one. None: the microphone."),
+        Argument(metavar="[FILE...]", help="Several, or one long one. None: the microphone."),
     ] = None,
     as_json: o.Json = False,
     replace: Annotated[
         bool, Option("--replace", help="Record this person's voice afresh.")
     ] = False,
-    add: Annotated[bool, Option("--add", help="Add sets from another microphone or room.")] = False,
+    add: Annotated[
+        bool, Option("--add", help="Add recordings, even short ones, to this person.")
+    ] = False,
     different_person: o.DifferentPerson = False,
     language: Annotated[str | None, Option(help="en or ko, for sentences and advice.")] = None,
     require_sentences: Annotated[
@@ -61,20 +64,29 @@ def enroll(
                 challenge=challenge,
             )
         except EnrollmentRejected as rejection:
+            list_skipped(rejection.skipped, code)
             if as_json:
-                show(
-                    True,
-                    {"ok": False, "code": rejection.code, "voice_id": None, "name": nickname},
-                    "",
-                )
-            complain(f"{rejection}. {advice(rejection.code, code)}")
+                fields = {"ok": False, "code": rejection.code, "voice_id": None, "name": nickname}
+                skipped = [each.to_dict() for each in rejection.skipped]
+                show(True, fields | {"skipped": skipped, "enrolled_as": rejection.enrolled_as}, "")
+            way_out = " (--different-person)" * (rejection.code is Rejection.ALREADY_ENROLLED)
+            complain(f"{rejection}. {advice(rejection.code, code)}{way_out}")
             raise typer.Exit(1) from None
+    list_skipped(profile.skipped, code)
     fields = {"ok": True, "code": None, "voice_id": profile.voice_id, "name": profile.name}
-    show(as_json, fields, f"Enrolled {profile.name} as {profile.voice_id}.")
+    skipped = [each.to_dict() for each in profile.skipped]
+    text = f"Added to {profile.name}." if add else f"Enrolled {profile.name} as {profile.voice_id}."
+    show(as_json, fields | {"skipped": skipped, "enrolled_as": None}, text)
+
+
+def list_skipped(files: Iterable[Skipped], language: str = "en") -> None:
+    for each in files:
+        tell(f"skipped {each.detail or each.file}: {each.code}. {advice(each.code, language)}")
 
 
 def check(files: o.Files, as_json: o.Json = False, speaker_model: o.SpeakerModel = None) -> None:
     """Run the enrolment gates on each file, and print what they measured."""
+    from voxken.settings import system_language
 
     def run(file: str) -> bool:
         report = voxken.check(o.source_of(file))
@@ -84,6 +96,8 @@ def check(files: o.Files, as_json: o.Json = False, speaker_model: o.SpeakerModel
         )
         if report.detail:
             complain(report.detail)
+        elif report.code and not as_json:
+            tell(f"  {advice(report.code, system_language() or 'en')}")
         return report.ok
 
     with o.open_voxken(speaker_model=speaker_model) as voxken:
@@ -91,13 +105,21 @@ def check(files: o.Files, as_json: o.Json = False, speaker_model: o.SpeakerModel
 
 
 def _prompt(progress: Progress, language: str) -> None:
+    is_korean = language == "ko"
     if progress.code:
-        tell(f"{progress.code}: {advice(progress.code, language)}")
+        tries = ("Tries left", "남은 기회")[is_korean]
+        tell(f"{progress.code}: {advice(progress.code, language)} ({tries}: {progress.tries_left})")
+    if progress.dropped:
+        dropped = (
+            "Earlier recordings by another voice were dropped",
+            "목소리가 다른 앞의 녹음을 뺐습니다",
+        )
+        tell(f"{dropped[is_korean]}: {progress.dropped}")
     step = f"{progress.accepted + 1}/{progress.needed}"
     asks = (f"{step} Read aloud:", f"{step} 소리 내어 읽어 주세요:")
     if progress.stage is Stage.CHALLENGE:
         asks = ("Last, say these words:", "마지막으로 다음 단어를 말해 주세요:")
-    tell(f"\n{asks[language == 'ko']}\n    {'  '.join(progress.prompt)}")
+    tell(f"\n{asks[is_korean]}\n    {'  '.join(progress.prompt)}")
     if sys.stderr.isatty():
         time.sleep(_READING_SECONDS)
 

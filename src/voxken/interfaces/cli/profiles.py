@@ -8,8 +8,10 @@ import typer
 from typer import Argument, Option
 
 from voxken.core.errors import EnrollmentRejected, InvalidInput, ProfileNotFound
+from voxken.core.profile import Profile
 from voxken.interfaces.cli import options as o
 from voxken.interfaces.cli.console import for_each, print_table, show, tell
+from voxken.interfaces.cli.enrolment import list_skipped
 
 app = typer.Typer(help="List, change, forget and move enrolled people.", no_args_is_help=True)
 
@@ -25,8 +27,7 @@ def list_profiles(as_json: o.Json = False) -> None:
         for profile in profiles:
             show(True, profile.to_dict(), "")
     elif profiles:
-        spoken = [", ".join(f"{k}: {v}" for k, v in p.spoken_names.items() if v) for p in profiles]
-        rows = [(p.voice_id, p.name, names) for p, names in zip(profiles, spoken, strict=True)]
+        rows = [(p.voice_id, p.name, _spoken_names(p)) for p in profiles]
         print_table(("Voice ID", "Name", "Spoken as"), rows)
     else:
         tell("Nobody is enrolled. Start with `voxken enroll NICKNAME`.")
@@ -34,10 +35,11 @@ def list_profiles(as_json: o.Json = False) -> None:
 
 @app.command()
 def rename(person: o.Person, name: str, as_json: o.Json = False) -> None:
-    """Give someone a new name; the spoken names follow it."""
+    """Give someone a new name. Spoken names follow it, unless they were set by hand."""
     with o.open_voxken() as voxken:
         profile = voxken.profiles.rename(person, name)
-    show(as_json, profile.to_dict(), f"{profile.voice_id} is now {profile.name}.")
+    spoken = f" (spoken as {names})" if (names := _spoken_names(profile)) else ""
+    show(as_json, profile.to_dict(), f"{profile.voice_id} is now {profile.name}{spoken}.")
 
 
 @app.command()
@@ -112,11 +114,17 @@ def import_profiles(
                 export, replace=replace, different_person=different_person
             )
         except (InvalidInput, EnrollmentRejected) as error:
+            list_skipped(error.skipped if isinstance(error, EnrollmentRejected) else ())
             raise InvalidInput(f"{export}: {error}") from error
+        list_skipped(profile.skipped)
         show(as_json, profile.to_dict(), f"Imported {profile.name} as {profile.voice_id}.")
 
     with o.open_voxken() as voxken:
         for_each(parcel_folders(folder), run, InvalidInput)
+
+
+def _spoken_names(profile: Profile) -> str:
+    return ", ".join(f"{code}: {name}" for code, name in profile.spoken_names.items() if name)
 
 
 def _mapping(pairs: _Pairs) -> dict[str, str | None]:

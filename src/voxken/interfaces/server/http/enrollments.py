@@ -3,26 +3,27 @@
 import asyncio
 import secrets
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, UploadFile
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from voxken.audio import decode
+from voxken.core.enrolment import Rejection, Stage
 from voxken.enrolment.flow import Enrollment
-from voxken.enrolment.prompts import advice
+from voxken.enrolment.prompts import SENTENCES, advice
 from voxken.interfaces.server.http.context import Serving, content_of
 from voxken.interfaces.server.service import Busy
 from voxken.settings import language_code
 
 router = APIRouter(prefix="/enrollments", tags=["enrolment"])
 
-_LOOK_SECONDS = 2.0
+_TIMEOUT_CHECK_SECONDS = 2.0
 _REMEMBERED = 100  # finished ones, whose progress can still be read
 
 
 class Application(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"name": "Mina"}]})
 
     name: str
     language: str = "en"
@@ -33,64 +34,92 @@ class Application(BaseModel):
     challenge: bool = True
 
 
+class EnrollmentProgress(BaseModel):
+    id: str
+    stage: Stage
+    accepted: int
+    needed: int
+    prompt: list[str] = Field(description="What to say next")
+    set_seconds: float = Field(description="How long to record")
+    seconds_left: float = Field(description="Within which the recording must arrive")
+    tries_left: int = Field(description="It ends when this many more recordings are refused")
+    code: Rejection | None = Field(description="Why the last recording, or the whole, was refused")
+    advice: str | None = Field(description="For `code`, in the enrolment's language")
+    advice_in: dict[str, str] | None = Field(description="The same in every language")
+    dropped: int = Field(description="Earlier sets that the last has shown to be another voice")
+    enrolled_as: str | None = Field(description="With ALREADY_ENROLLED, the voice's name")
+    voice_id: str | None
+
+
+def advice_in(code: Rejection | None) -> dict[str, str] | None:
+    return {language: advice(code, language) for language in SENTENCES} if code else None
+
+
 @dataclass(frozen=True, slots=True)
-class _Held:
+class _Session:
     id: str
     enrollment: Enrollment
     language: str
     set_seconds: float
 
-    def progress(self) -> dict[str, Any]:
+    def progress(self) -> EnrollmentProgress:
         progress = self.enrollment.progress
-        told = advice(progress.code, self.language) if progress.code else None
-        return {"id": self.id, **asdict(progress), "advice": told, "set_seconds": self.set_seconds}
+        return EnrollmentProgress(
+            id=self.id,
+            set_seconds=self.set_seconds,
+            seconds_left=round(self.enrollment.seconds_left, 1),
+            advice=advice(progress.code, self.language) if progress.code else None,
+            advice_in=advice_in(progress.code),
+            **asdict(progress),
+        )
 
     def watch(self) -> None:
         """Asking is what times an abandoned enrolment out, and drops its recordings."""
         if not self.enrollment.progress.is_over:
-            asyncio.get_running_loop().call_later(_LOOK_SECONDS, self.watch)
+            asyncio.get_running_loop().call_later(_TIMEOUT_CHECK_SECONDS, self.watch)
 
 
-async def _all(request: Request) -> dict[str, _Held]:
-    held: dict[str, _Held] = vars(request.app).setdefault("enrollments", {})
-    return held
+async def _all(request: Request) -> dict[str, _Session]:
+    sessions: dict[str, _Session] = vars(request.app).setdefault("enrollments", {})
+    return sessions
 
 
-All = Annotated[dict[str, _Held], Depends(_all)]
+All = Annotated[dict[str, _Session], Depends(_all)]
 
 
-async def _one(id: str, held: All) -> _Held:
-    if id not in held:
+async def _one(id: str, sessions: All) -> _Session:
+    if id not in sessions:
         raise HTTPException(404, "no such enrolment; start one")
-    return held[id]
+    return sessions[id]
 
 
-One = Annotated[_Held, Depends(_one)]
+One = Annotated[_Session, Depends(_one)]
 
 
 @router.post("", status_code=201)
-async def start(service: Serving, held: All, application: Application) -> dict[str, Any]:
+async def start(service: Serving, sessions: All, application: Application) -> EnrollmentProgress:
+    """Then record what `prompt` asks for, and send it to `sets`, until `stage` says it is over."""
     voxken, limit = service.voxken, service.options.max_enrollments
     enrollment = await asyncio.to_thread(voxken.begin_enrollment, **dict(application))
-    over = [id for id, each in held.items() if each.enrollment.progress.is_over]
-    if len(held) - len(over) >= limit:
+    over = [id for id, each in sessions.items() if each.enrollment.progress.is_over]
+    if len(sessions) - len(over) >= limit:
         raise Busy(f"the server has its limit of {limit} enrolments; try again shortly")
     for id in over[:-_REMEMBERED]:
-        del held[id]
+        del sessions[id]
     language, seconds = language_code(application.language), voxken.settings.enrolment.set_seconds
-    one = _Held(secrets.token_urlsafe(12), enrollment, language, seconds)
-    held[one.id] = one
+    one = _Session(secrets.token_urlsafe(12), enrollment, language, seconds)
+    sessions[one.id] = one
     one.watch()
     return one.progress()
 
 
 @router.get("/{id}")
-async def progress(one: One) -> dict[str, Any]:
+async def progress(one: One) -> EnrollmentProgress:
     return one.progress()
 
 
 @router.post("/{id}/sets")
-async def send_set(service: Serving, one: One, file: UploadFile) -> dict[str, Any]:
+async def send_set(service: Serving, one: One, file: UploadFile) -> EnrollmentProgress:
     """A recording of what `prompt` asked for: a set, or the answer to the challenge."""
     longest = service.voxken.settings.max_turn_seconds
     audio = await asyncio.to_thread(decode.load, await content_of(file), None, longest)
@@ -98,7 +127,14 @@ async def send_set(service: Serving, one: One, file: UploadFile) -> dict[str, An
     return one.progress()
 
 
+@router.post("/{id}/challenge")
+async def renew_challenge(one: One) -> EnrollmentProgress:
+    """Fresh words, at no cost in tries. It does nothing until `seconds_left < set_seconds`."""
+    await asyncio.to_thread(one.enrollment.renew_challenge)
+    return one.progress()
+
+
 @router.delete("/{id}")
-async def cancel(one: One) -> dict[str, Any]:
+async def cancel(one: One) -> EnrollmentProgress:
     one.enrollment.cancel()
     return one.progress()
