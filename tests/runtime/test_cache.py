@@ -109,11 +109,9 @@ def test_a_folder_from_before_the_hashes_is_built_again_when_that_is_possible(tm
 
 
 def test_a_damaged_speaker_model_fails_its_probe(sources, tmp_path, monkeypatch):
-    for name in ("campplus", "ge2e"):
-        check_embedder(load_embedder(name, sources), CancelToken())
-    (folder,) = sources.cache.root.glob(
-        f"campplus-{load_embedder('campplus', sources).space.id[:16]}-cpu-1"
-    )
+    for name in ("ge2e", "campplus"):
+        check_embedder(embedder := load_embedder(name, sources), CancelToken())
+    folder = max(sources.cache.root.glob(f"campplus-{embedder.space.id[:16]}-cpu-?"))
     zero_second_half(shutil.copytree(folder, tmp_path / "copy") / "body.weights")
     monkeypatch.setattr(Cache, "built", lambda *_: tmp_path / "copy")  # as if it decayed in memory
     with pytest.raises(ModelError, match="wrong answer"):

@@ -70,6 +70,21 @@ def test_a_passing_fault_is_not_taken_for_a_refusal(tmp_path, hub, status):
     assert len(hub.asked) == 2
 
 
+def test_a_mirror_is_asked_when_the_first_repository_refuses(tmp_path, hub, monkeypatch):
+    (copy := tmp_path / "tts.json").touch()
+    mirror = replace(CATALOGUE["supertonic"].mirror, files={"tts.json": ""})
+    entry = replace(CATALOGUE["supertonic"], files=mirror.files, mirror=mirror)
+    sources = ModelSources.at(None, tmp_path)
+    with pytest.raises(ModelUnavailable):
+        sources.get(entry)
+    assert hub.asked == [entry.repository, mirror.repository]
+    cached = {mirror.repository: str(copy)}
+    monkeypatch.setattr(
+        huggingface_hub, "try_to_load_from_cache", lambda r, *_, **__: cached.get(r)
+    )
+    assert sources.present(entry) == copy
+
+
 def test_the_standby_is_announced_and_only_used_unasked(tmp_path, hub, caplog):
     sources = ModelSources.at(None, tmp_path)
     assert load_embedder("auto", sources).space.model == "ge2e"

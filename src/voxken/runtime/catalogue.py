@@ -25,14 +25,22 @@ class Entry:
     repository: str | None = None
     revision: str | None = None
     release: Release | None = None
+    mirror: "Entry | None" = None  # the same files in another repository
+
+    @property
+    def on_hub(self) -> list["Entry"]:
+        """Its repositories, in the order to try them."""
+        return [entry for entry in (self, self.mirror) if entry and entry.repository]
 
 
 def _read() -> dict[str, Entry]:
     table = tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text("utf-8"))
-    for fields in table.values():
+    for name, fields in table.items():
         fields["files"] = fields.get("files", {}) | dict.fromkeys(fields.pop("unhashed", ()), "")
         if "release" in fields:
             fields["release"] = Release(**fields["release"])
+        if mirror := fields.pop("mirror", None):
+            fields["mirror"] = Entry(name, **fields | mirror)
     return {name: Entry(name, **fields) for name, fields in table.items()}
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -42,13 +43,17 @@ class ModelSources:
         """For a model with a standby: do not make every start wait for the same refusal."""
         if path := self.present(entry):
             return path
-        if refusal := self.cache.recall(f"refused-{entry.name}", _DAY):
+        if refusal := self.refused_today(entry):
             raise ModelUnavailable(refusal)
         try:
             return self.download(entry)
         except ModelRefused as error:
             self.cache.remember(f"refused-{entry.name}", str(error))
             raise
+
+    def refused_today(self, entry: Entry) -> str | None:
+        """Why, if it was. It may have been fetched or put in the user's folder since."""
+        return self.cache.recall(f"refused-{entry.name}", _DAY)
 
     def in_folder(self, entry: Entry) -> Path | None:
         if self.folder is None:
@@ -60,18 +65,20 @@ class ModelSources:
 
     def present(self, entry: Entry) -> Path | None:
         """The model, if this machine has it. Never touches the network."""
-        return self.in_folder(entry) or self._cached_from_hub(entry) or self._cached_release(entry)
+        from_hub = filter(None, map(self._cached_from_hub, entry.on_hub))
+        return self.in_folder(entry) or next(from_hub, None) or self._cached_release(entry)
 
     def download(self, entry: Entry) -> Path:
         failures = []
-        for source in (self._from_hub, self._from_release):
+        from_hub = (partial(self._from_hub, copy) for copy in entry.on_hub)
+        for source in (*from_hub, partial(self._from_release, entry)):
             try:
-                if path := source(entry):
+                if path := source():
                     return path
             except ModelUnavailable as error:
                 failures.append(error)
         is_refused = all(isinstance(failure, ModelRefused) for failure in failures)
-        causes = "; ".join(map(str, failures))
+        causes = "; ".join(dict.fromkeys(map(str, failures)))
         raise (ModelRefused if is_refused else ModelUnavailable)(
             f"cannot get the model '{entry.name}': {causes}. Put {entry.local} in a "
             f"folder and set VOXKEN_MODELS to it, or run `voxken models fetch {entry.name}` online."
@@ -79,7 +86,11 @@ class ModelSources:
 
     def damaged_files(self, entry: Entry) -> list[Path]:
         """The downloaded files that no longer match the catalogue, hashed afresh."""
-        expected = {self._hub_path(entry, name): digest for name, digest in entry.files.items()}
+        expected = {
+            self._hub_path(copy, name): digest
+            for copy in entry.on_hub
+            for name, digest in entry.files.items()
+        }
         if entry.release:
             expected[self._release_path(entry)] = entry.release.sha256
         present = {path: digest for path, digest in expected.items() if path and path.exists()}
@@ -117,11 +128,10 @@ class ModelSources:
         return bool(digest) and self.cache.digest(path, afresh=afresh) != digest
 
     def _from_hub(self, entry: Entry) -> Path | None:
-        if entry.repository is None:
-            return None
         from huggingface_hub import hf_hub_download
 
         for name, digest in entry.files.items():
+            assert entry.repository
             cached = self._hub_path(entry, name)
             damaged = cached is not None and self._differs(cached, digest)
             try:

@@ -99,7 +99,7 @@ def _speech(voxken: "Voxken") -> str:
         routes = {code: voxken.speech_route(code) for code in ("en", "ko")}
     except ModelUnavailable as missing:
         return str(missing)
-    return "; ".join(f"{code}: {', then '.join(names)}" for code, names in routes.items())
+    return "; ".join(f"{code}: {', then '.join(names) or 'none'}" for code, names in routes.items())
 
 
 def _microphone(_: "Voxken") -> str:
