@@ -31,7 +31,8 @@ FORMATS = {
     "pcm": Format("s16le", "pcm_s16le", "audio/pcm"),
     "raw": Format("s16le", "pcm_s16le", "audio/pcm"),
 }
-_PROMPTLY = {"flush_packets": "1", "page_duration": "100000", "fflags": "+bitexact"}
+_PROMPTLY = {"flush_packets": "1", "fflags": "+bitexact"}
+_SHORT_PAGES = {"page_duration": "100000"}
 
 
 def format_named(name: str) -> Format:
@@ -52,7 +53,8 @@ class Encoder:
     """Writes as it goes. Where `file` can seek, `close` puts the true length in the header."""
 
     def __init__(self, file: "BinaryIO | Spool", form: Format, rate: int, channels: int = 1):
-        self._container: Any = av.open(file, "w", form.container, container_options=_PROMPTLY)
+        options = _PROMPTLY | (_SHORT_PAGES if form.container == "ogg" else {})
+        self._container: Any = av.open(file, "w", form.container, container_options=options)
         layout = "mono" if channels == 1 else "stereo"
         self._track: Any = self._container.add_stream(form.codec, rate=rate, layout=layout)
         self._rate, self._channels = rate, channels

@@ -20,7 +20,18 @@ FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise p
 INT8_PROBE = "probe.onnx"
 
 _POOL_LOCK = threading.Lock()
+_SHRINK_POOL = threading.Event()
 _CUDA = "CUDAExecutionProvider"
+_NO_MEMORY = ("bad_alloc", "bad allocation", "Failed to allocate memory")
+
+
+class OutOfMemory(ModelError, MemoryError):
+    """A model could not get its working memory."""
+
+
+def shrink_pool_at_next_run() -> None:
+    """Free the working memory that no graph is using. onnxruntime does so only as a run ends."""
+    _SHRINK_POOL.set()
 
 
 def on_cpu(options: Any) -> list[Any]:
@@ -76,11 +87,16 @@ class Session:
     def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[NDArray[Any]]:
         options = ort.RunOptions()  # one per run, because `terminate` never clears
         options.log_severity_level = FATAL_ONLY
+        if _SHRINK_POOL.is_set():
+            _SHRINK_POOL.clear()
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         with cancel.calling(lambda: setattr(options, "terminate", True)):
             try:
                 outputs: list[NDArray[Any]] = self._session.run(None, feeds, options)
             except Exception as error:
                 cancel.raise_if_set()
+                if isinstance(error, MemoryError) or any(s in str(error) for s in _NO_MEMORY):
+                    raise OutOfMemory(f"{self._name} ran out of memory") from error
                 raise ModelError(f"{self._name} failed: {first_line(error)}") from error
         return outputs
 

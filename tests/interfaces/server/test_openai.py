@@ -165,6 +165,8 @@ def test_realtime_finds_turns_and_names_them(live):
         assert events[-1].speaker["name"] == name.title()
         previous = events[0].item_id
     assert "lights" in events[-1].transcript
+    live.input_audio_buffer.commit()  # as LiveKit does once its own detector hears the pause
+    assert until_completed(live)[-1].transcript == ""
     live.input_audio_buffer.commit()
     assert live.recv().error.code == "input_audio_buffer_commit_empty"
 

@@ -15,6 +15,7 @@ from voxken.runtime.session import Session
 _CONVERTER_VERSION = 1
 _WINDOW = 512
 _CONTEXT = 64
+_BLOCK = 256 * _WINDOW  # per run, since the model needs many times the memory of its input
 _RATE = np.array(SAMPLE_RATE, np.int64)
 
 
@@ -48,7 +49,10 @@ class Silero:
         return SileroStream(self._session)
 
     def probabilities(self, audio: Audio) -> Floats:
-        return self.stream().push(np.pad(audio.samples, (0, -len(audio.samples) % _WINDOW)))
+        stream, padding = self.stream(), np.zeros(-len(audio.samples) % _WINDOW, np.float32)
+        last = len(audio.samples) - len(audio.samples) % _BLOCK
+        ahead = [stream.push(audio.samples[:last])] if last else []
+        return np.concatenate([*ahead, stream.push(np.append(audio.samples[last:], padding))])
 
 
 class SileroStream:
@@ -64,6 +68,9 @@ class SileroStream:
 
     def push(self, samples: Floats) -> Floats:
         """The chance of speech in each window that `samples` completes."""
+        if len(samples) > _BLOCK:
+            starts = range(0, len(samples), _BLOCK)
+            return np.concatenate([self.push(samples[start : start + _BLOCK]) for start in starts])
         held = np.concatenate([self._pending, samples])
         complete = (len(held) - _CONTEXT) // _WINDOW
         self._pending = held[complete * _WINDOW :].copy()

@@ -27,11 +27,10 @@ def serve(
     wyoming_client: Annotated[
         list[str] | None, Option(help="An address or network that may use Wyoming.")
     ] = None,
-    wyoming_template: Annotated[
-        str | None, Option(help="The transcript of a named speaker, such as '{name}: {text}'.")
-    ] = None,
     wyoming_webhook: Annotated[str | None, Option(help="A URL to post each turn to.")] = None,
-    zeroconf: Annotated[bool, Option("--zeroconf", help="Announce Wyoming.")] = False,
+    zeroconf: Annotated[
+        bool, Option("--zeroconf", help="Announce the server to Home Assistant.")
+    ] = False,
     language: o.Language = None,
     languages: o.Languages = None,
     model: o.Model = None,
@@ -49,8 +48,7 @@ def serve(
         "host": host, "port": port, "hosts": allow_host or None, "origins": allow_origin or None,
         "certificate": certificate, "key": key, "wyoming_host": wyoming_host,
         "wyoming_port": wyoming_port, "wyoming_clients": wyoming_client or None,
-        "wyoming_template": wyoming_template, "wyoming_webhook": wyoming_webhook,
-        "zeroconf": zeroconf or None,
+        "wyoming_webhook": wyoming_webhook, "zeroconf": zeroconf or None,
     }  # fmt: skip
     with o.open_voxken(
         language=language, languages=languages, model=model, speaker_model=speaker_model,

@@ -1,22 +1,28 @@
 """Running the HTTP and Wyoming servers in one process, from start to drain."""
 
 import asyncio
+import faulthandler
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 
 import uvicorn
 
 from voxken.app import Voxken
 from voxken.core.errors import InvalidInput, VoxkenError, first_line
+from voxken.core.serve_options import ServeOptions
 from voxken.interfaces.cli.console import tell
+from voxken.interfaces.server.discovery import announced
 from voxken.interfaces.server.http.access import Access, is_loopback, token_of
 from voxken.interfaces.server.http.app import make_app
+from voxken.interfaces.server.http.protocols import protocols
 from voxken.interfaces.server.service import Service
 from voxken.interfaces.server.wyoming.server import WyomingServer
 
 _LARGEST_MESSAGE = 21 << 20  # Realtime's 15 MiB of audio, in base64
+# Left to itself the kernel buffers minutes of speech, and a listener looks like a stalled client.
+_SEND_BUFFER = 1 << 16
 
 
 class _Http(uvicorn.Server):
@@ -29,6 +35,7 @@ class _Http(uvicorn.Server):
 
 
 def run(voxken: Voxken) -> None:
+    faulthandler.enable()  # a crash in native code logs its place
     service, options = Service(voxken), voxken.settings.serve
     access = Access(options, options.token or token_of(voxken.settings.home))
     config = uvicorn.Config(
@@ -41,8 +48,8 @@ def run(voxken: Voxken) -> None:
         server_header=False,
         ws_max_size=_LARGEST_MESSAGE,
         ws_per_message_deflate=False,
-        limit_concurrency=options.max_connections,
         timeout_graceful_shutdown=round(options.drain_seconds),
+        **protocols(options),
     )
     try:
         config.load()
@@ -65,9 +72,15 @@ async def _serve(server: _Http, service: Service, web: socket.socket, token: str
     threads = ThreadPoolExecutor(4 * service.options.max_connections, "voxken-request")
     asyncio.get_running_loop().set_default_executor(threads)
 
+    options, announcing = service.options, AsyncExitStack()
+
     async def warm() -> None:
         try:
+            await asyncio.to_thread(service.voices.check_settings)
             await asyncio.to_thread(service.voxken.warm)
+            if options.zeroconf:
+                scheme = "https" if options.certificate else "http"
+                await announcing.enter_async_context(announced("voxken", web, scheme=scheme))
             if server.wyoming:
                 await server.wyoming.start()
                 tell(f"Wyoming is on {server.wyoming.address}")
@@ -75,11 +88,12 @@ async def _serve(server: _Http, service: Service, web: socket.socket, token: str
             server.should_exit = True
             raise
         service.is_warm = True
-        tell(f"Ready: {_link(web, bool(service.options.certificate))}/#token={token}")
+        tell(f"Ready: {_link(web, options)}/#token={token}")
 
     warming = asyncio.create_task(warm())
     try:
-        await server.serve([web])
+        async with announcing:
+            await server.serve([web])
         if warming.done():
             warming.result()
     finally:
@@ -90,17 +104,19 @@ def _listening(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         bound = socket.create_server((host, port), family=family, backlog=1024)
-    except OSError as error:
-        raise VoxkenError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+    except (OSError, TypeError) as error:  # the latter is for a name that cannot be encoded
+        reason = getattr(error, "strerror", None) or first_line(error)
+        raise VoxkenError(f"cannot listen on {host} port {port}: {reason}") from None
+    bound.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return bound
 
 
-def _link(web: socket.socket, is_secure: bool) -> str:
-    host, port = web.getsockname()[:2]
+def _link(web: socket.socket, options: ServeOptions) -> str:
+    (host, port), is_secure = web.getsockname()[:2], bool(options.certificate)
     if not (is_secure or is_loopback(host)):
         tell("warning: without --certificate, other machines' browsers cannot use the microphone")
-    host = (
-        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    )
-    return f"http{'s' * is_secure}://{host}:{port}"
+    if host in ("0.0.0.0", "::"):
+        # Plain HTTP gets the microphone only at localhost, which also reaches a container's port.
+        host = next(iter(options.hosts), socket.gethostname()) if is_secure else "localhost"
+    return f"http{'s' * is_secure}://{f'[{host}]' if ':' in host else host}:{port}"

@@ -3,30 +3,29 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
-from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
-from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from voxken.core.errors import VoxkenError
+from voxken.interfaces.server.failures import Failure
 from voxken.interfaces.server.http import (
     enrollments,
+    openapi,
     profiles,
-    realtime,
+    schemas,
     speech,
     transcriptions,
     turns,
 )
 from voxken.interfaces.server.http.access import Access
-from voxken.interfaces.server.http.errors import response_for
-from voxken.interfaces.server.http.guard import Guard
+from voxken.interfaces.server.http.errors import fields_of, response_for
+from voxken.interfaces.server.http.guard import Cors, Guard
+from voxken.interfaces.server.http.realtime import connection as realtime
 from voxken.interfaces.server.service import Service
 
 _WEB = Path(__file__).parent.parent / "web"
@@ -34,24 +33,44 @@ _WEB = Path(__file__).parent.parent / "web"
 
 def make_app(service: Service, access: Access) -> ASGIApp:
     MultiPartParser.spool_max_size = service.options.max_upload_bytes  # voices never touch the disk
-    app = FastAPI(title="voxken", version=version("voxken"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="voxken",
+        version=version("voxken"),
+        description="Speech to text that knows who is speaking. `/v1/realtime` is a WebSocket.",
+        openapi_url=None,
+        responses=openapi.ERRORS,
+    )
     app.state.service, app.state.access = service, access
-    for kind in (VoxkenError, HTTPException, RequestValidationError, ValidationError):
+    for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
-    token_box = [Depends(HTTPBearer(auto_error=False))]  # for the OpenAPI page; `Guard` checks it
-    for module in (turns, profiles, enrollments, transcriptions, speech):
-        app.include_router(module.router, prefix="/v1", dependencies=token_box)
-    app.include_router(realtime.router, prefix="/v1")
+    app.add_exception_handler(Exception, _leave_to_guard)
+    for module in (turns, profiles, enrollments, transcriptions, speech, realtime):
+        app.include_router(module.router, prefix="/v1")
 
-    @app.get("/health", tags=["server"])
+    @app.get("/health", tags=["server"], response_model=schemas.Health)
     async def health() -> Response:
-        """200 once the models are warm."""
-        is_warm = service.is_warm
-        return JSONResponse({"status": "ok" if is_warm else "warming"}, 200 if is_warm else 503)
+        """200 while it can take turns. Otherwise 503, with the status `warming` or `failed`."""
+        status, why = "warming", "the models are loading"
+        if service.is_warm:
+            if (fault := await service.health.fault()) is None:
+                return JSONResponse({"status": "ok"})
+            status, why = "failed", fault
+        return JSONResponse({"status": status, "error": fields_of(Failure(503, why, status))}, 503)
 
-    @app.get("/metrics", tags=["server"])
+    @app.get(
+        "/metrics",
+        tags=["server"],
+        response_class=Response,
+        responses={200: {"content": openapi.text("text/plain")}},
+    )
     async def metrics() -> Response:
+        """For Prometheus."""
         return Response(generate_latest(service.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def schema() -> Response:
+        openapi.complete(document := app.openapi(), access)
+        return JSONResponse(document)
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
@@ -66,8 +85,12 @@ def make_app(service: Service, access: Access) -> ASGIApp:
     guarded = Guard(app, service, access)
     if not access.origins:
         return guarded
-    return CORSMiddleware(guarded, access.origins, allow_methods=["*"], allow_headers=["*"])
+    return Cors(guarded, access.origins, allow_methods=["*"], allow_headers=["*"])
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
-    return response_for(error)
+async def _refuse(request: Request, error: Exception) -> Response:
+    return response_for(request.app.state.service, error)
+
+
+async def _leave_to_guard(_: Request, error: Exception) -> Response:
+    raise error  # Starlette would answer in plain text

@@ -1,6 +1,7 @@
 """What routes ask for by type."""
 
 import io
+from pathlib import PureWindowsPath
 from typing import Annotated, BinaryIO
 
 from fastapi import Depends
@@ -40,4 +41,6 @@ def named(content: bytes, name: str) -> BinaryIO:
 
 
 async def content_of(upload: UploadFile) -> BinaryIO:
-    return named(await upload.read(), upload.filename or "the upload")
+    content = await upload.read()
+    await upload.close()  # frees the form's own copy
+    return named(content, PureWindowsPath(upload.filename or "").name or "the upload")

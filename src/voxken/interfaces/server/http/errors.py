@@ -1,7 +1,7 @@
 """Every failure as a status and an OpenAI error body."""
 
 import json
-import logging
+from collections.abc import Mapping
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
@@ -9,46 +9,50 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from voxken.core import errors
-from voxken.interfaces.server.service import Busy
+from voxken.interfaces.server.failures import OUT_OF_MEMORY, Failure, failure_of, is_out_of_memory
+from voxken.interfaces.server.service import Service
 
-log = logging.getLogger(__name__)
+TOO_MANY_CONNECTIONS = Failure(503, "the server has its limit of connections", "busy")
 
-_KINDS: tuple[tuple[type[Exception], int, str], ...] = (
-    (errors.AudioTooLong, 413, "audio_too_long"),
-    (errors.TextTooLong, 413, "text_too_long"),
-    (errors.AudioError, 400, "invalid_audio"),
-    (errors.NameTaken, 409, "name_taken"),
-    (errors.InvalidInput, 400, "invalid_value"),
-    (errors.ProfileNotFound, 404, "profile_not_found"),
-    (errors.ModelUnavailable, 400, "model_unavailable"),
-    (Busy, 429, "busy"),
-    (errors.Cancelled, 499, "cancelled"),
-    (errors.VoxkenError, 503, "unavailable"),
-)
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
-def described(error: Exception) -> tuple[int, dict[str, Any]]:
-    param = code = None
-    if isinstance(error, HTTPException):
-        status, message = error.status_code, error.detail
-    elif isinstance(error, RequestValidationError | ValidationError):
+def failure_for(service: Service, error: Exception) -> Failure:
+    if isinstance(error, HTTPException) and not is_out_of_memory(error):
+        return Failure(error.status_code, error.detail)
+    if isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
         param = ".".join(str(part) for part in first["loc"] if part not in ("body", "query"))
-        status, message = 400, f"{param or 'the body'}: {first['msg']}"
-    elif isinstance(error, errors.VoxkenError):
-        _, status, code = next(kind for kind in _KINDS if isinstance(error, kind[0]))
-        message = str(error)
-    else:
-        log.error("a request failed: %s", type(error).__name__)
-        status, message = 500, f"an internal error: {type(error).__name__}"
-    kind = _TYPES.get(status, "invalid_request_error" if status < 500 else "server_error")
-    return status, {"message": message, "type": kind, "param": param or None, "code": code}
+        return Failure(400, f"{param or 'the body'}: {first['msg']}", param=param or None)
+    return service.failure(error)
 
 
-def response_for(error: Exception) -> Response:
-    status, fields = described(error)
-    headers = {"Retry-After": "1"} if status == 429 else {"x-should-retry": "false"}
-    headers |= getattr(error, "headers", None) or {}
-    return Response(json.dumps({"error": fields}), status, headers, "application/json")
+def described(error: Exception) -> tuple[int, dict[str, Any]]:
+    return (failure := failure_of(error)).status, fields_of(failure)
+
+
+def fields_of(failure: Failure) -> dict[str, Any]:
+    usual = "invalid_request_error" if failure.status < 500 else "server_error"
+    return {
+        "message": failure.message,
+        "type": _TYPES.get(failure.status, usual),
+        "param": failure.param,
+        "code": failure.code,
+        **({} if failure.limit is None else {"limit": failure.limit}),
+    }
+
+
+def body_of(failure: Failure) -> bytes:
+    return json.dumps({"error": fields_of(failure)}).encode()
+
+
+def response_of(failure: Failure, headers: Mapping[str, str] | None = None) -> Response:
+    will_pass = failure.code in ("busy", OUT_OF_MEMORY.code)
+    advice = {"Retry-After": "1"} if will_pass else {"x-should-retry": "false"}
+    return Response(
+        body_of(failure), failure.status, {**advice, **(headers or {})}, "application/json"
+    )
+
+
+def response_for(service: Service, error: Exception) -> Response:
+    return response_of(failure_for(service, error), getattr(error, "headers", None))

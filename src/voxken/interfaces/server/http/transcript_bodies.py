@@ -31,15 +31,18 @@ def usage(seconds: float) -> dict[str, Any]:
     return {"type": "duration", "seconds": math.ceil(seconds)}
 
 
-def plain(text: str, languages: Collection[str | None], seconds: float) -> dict[str, Any]:
-    codes = [{"code": code} for code in dict.fromkeys(languages) if code]
-    return {"text": text, "languages": codes, "usage": usage(seconds)}
+def languages(codes: Collection[str | None]) -> list[dict[str, str]]:
+    return [{"code": code} for code in dict.fromkeys(codes) if code]
+
+
+def plain(text: str, codes: Collection[str | None], seconds: float) -> dict[str, Any]:
+    return {"text": text, "languages": languages(codes), "usage": usage(seconds)}
 
 
 def simple(result: Transcription, with_logprobs: bool) -> dict[str, Any]:
     words = [word for segment in result.segments for word in segment.words]
-    languages = [segment.language for segment in result.segments]
-    body = plain(text_of(result.segments), languages, result.duration)
+    codes = [segment.language for segment in result.segments]
+    body = plain(text_of(result.segments), codes, result.duration)
     probabilities = [
         {"token": w.text, "logprob": w.log_prob, "bytes": [*w.text.encode()]} for w in words
     ]
@@ -70,27 +73,30 @@ def verbose(
     return body
 
 
-def diarized(result: Transcription) -> dict[str, Any]:
+def diarized(result: Transcription, with_subtitles: bool = False) -> dict[str, Any]:
     names = {segment.speaker for segment in result.segments if segment.voice_id}
     letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
     strangers = dict.fromkeys(s.speaker for s in result.segments if not s.voice_id)
     labels = dict(zip(strangers, (each for each in letters if each not in names), strict=False))
+    labelled = tuple(
+        each if each.voice_id else replace(each, speaker=labels[each.speaker])
+        for each in result.segments
+    )
     segments = [
         {
             "type": "transcript.text.segment",
             "id": f"seg_{number}",
             **_span(segment),
-            "speaker": segment.speaker if segment.voice_id else labels[segment.speaker],
+            "speaker": segment.speaker,
+            "voice_id": segment.voice_id,
         }
-        for number, segment in enumerate(result.segments)
+        for number, segment in enumerate(labelled)
     ]
-    body = simple(result, False)
-    return {
-        "task": "transcribe",
-        "duration": round(result.duration, 3),
-        **body,
-        "segments": segments,
-    }
+    body = {"task": "transcribe", "duration": round(result.duration, 3), **simple(result, False)}
+    if with_subtitles:
+        named = replace(result, segments=labelled)
+        body["subtitles"] = {form: FORMATS[form](named, "") for form in ("srt", "vtt")}
+    return body | {"segments": segments}
 
 
 def _span(segment: Segment) -> dict[str, Any]:

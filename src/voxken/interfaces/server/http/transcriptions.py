@@ -12,20 +12,26 @@ from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
 from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 
-from voxken.audio import decode
 from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import AudioTooLong, InvalidInput, ModelError, VoxkenError
+from voxken.core.errors import InvalidInput, ModelError
 from voxken.core.turn import Transcription
+from voxken.interfaces.server.http import openapi, schemas
 from voxken.interfaces.server.http import transcript_bodies as bodies
 from voxken.interfaces.server.http.context import Cancel, Serving, content_of, named
-from voxken.interfaces.server.http.errors import described
+from voxken.interfaces.server.http.errors import fields_of
 from voxken.interfaces.server.http.speech import server_event
-from voxken.interfaces.server.service import Service
+from voxken.interfaces.server.service import (
+    SHORT_SECONDS,
+    Service,
+    seconds_of,
+    short_audio,
+    too_long,
+)
 
 router = APIRouter(prefix="/audio", tags=["OpenAI"])
 
-_SHORT_SECONDS = 30.0
+_LISTS_OF_WORDS = ("languages", "timestamp_granularities", "include")  # these may use commas
 
 
 class Fields(BaseModel):
@@ -38,16 +44,21 @@ class Fields(BaseModel):
     keywords: list[str] = []
     response_format: Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"] = "json"
     timestamp_granularities: list[Literal["word", "segment"]] = []
-    include: list[Literal["logprobs"]] = []
+    include: list[Literal["logprobs", "subtitles"]] = []
     stream: bool = False
     known_speaker_names: list[str] = Field([], max_length=4)
     known_speaker_references: list[str] = Field([], max_length=4)
 
 
 _SCHEMA: dict[str, Any] = Fields.model_json_schema() | {"required": ["file"]}
-_SCHEMA["properties"]["file"] = {"type": "string", "format": "binary"}
+_SCHEMA["properties"] = {"file": {"type": "string", "format": "binary"}, **_SCHEMA["properties"]}
 # The form is read by hand: its lists have keys like `name[]`, and its fields may pass 1 MB.
-_FORM = {"requestBody": {"content": {"multipart/form-data": {"schema": _SCHEMA}}}}
+_FORM = {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA}}}
+_DOCUMENTED: dict[str, Any] = {
+    "openapi_extra": {"requestBody": _FORM},
+    "response_model": schemas.Transcript | schemas.VerboseTranscript | schemas.DiarizedTranscript,
+    "responses": {200: {"content": openapi.text("text/plain", "text/event-stream")}},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +66,7 @@ class _Job:
     service: Service
     fields: Fields
     source: Audio | BinaryIO
+    cancel: CancelToken
     options: dict[str, Any]  # for `turn` and `transcribe` alike
 
     def transcribed(self, on_text: Callable[[str], object] = lambda text: None) -> Transcription:
@@ -63,21 +75,26 @@ class _Job:
             known_speakers=_known_speakers(self.fields),
             on_progress=lambda seconds: _check_length(self.service, seconds),
             on_text=on_text,
+            cancel=self.cancel,
             **self.options,
         )
 
+    @property
+    def is_turn(self) -> bool:
+        is_plain = self.fields.response_format in ("json", "text") and not self.fields.include
+        return is_plain and isinstance(self.source, Audio)
+
+    async def turn_body(self) -> dict[str, Any] | str:
+        turn = await self.service.turn(self.source, self.cancel, **self.options)
+        if failure := turn.stt_failure:
+            raise ModelError(failure.message)
+        if self.fields.response_format == "text":
+            return turn.every_word + "\n"
+        body = bodies.plain(turn.every_word, [turn.language], turn.duration)
+        return body | {"speaker": turn.speaker.to_dict()}
+
     def body(self) -> dict[str, Any] | str:
-        form, wants_chances = self.fields.response_format, bool(self.fields.include)
-        if form in ("json", "text") and isinstance(self.source, Audio) and not wants_chances:
-            turn = self.service.counted(self.service.voxken.turn(self.source, **self.options))
-            if failure := turn.stt_failure:
-                raise ModelError(failure.message)
-            body = bodies.plain(turn.every_word, [turn.language], turn.duration)
-            return (
-                turn.every_word + "\n"
-                if form == "text"
-                else body | {"speaker": turn.speaker.to_dict()}
-            )
+        form, include = self.fields.response_format, self.fields.include
         result = self.transcribed()
         if form in ("srt", "vtt"):
             return bodies.subtitles(result, form)
@@ -86,20 +103,20 @@ class _Job:
                 result, self.fields.timestamp_granularities, self.options["translate"]
             )
         body = (
-            bodies.diarized(result)
+            bodies.diarized(result, "subtitles" in include)
             if form == "diarized_json"
-            else bodies.simple(result, wants_chances)
+            else bodies.simple(result, "logprobs" in include)
         )
         return str(body["text"]) + "\n" if form == "text" else body
 
 
-@router.post("/transcriptions", openapi_extra=_FORM)
+@router.post("/transcriptions", **_DOCUMENTED)
 async def transcribe(service: Serving, cancel: Cancel, request: Request) -> Response:
     """Every word, whoever said it. `model` may be any name."""
     return await _answer(await _job(service, request, cancel, translate=False))
 
 
-@router.post("/translations", openapi_extra=_FORM)
+@router.post("/translations", **_DOCUMENTED)
 async def translate(service: Serving, cancel: Cancel, request: Request) -> Response:
     """Into English."""
     return await _answer(await _job(service, request, cancel, translate=True))
@@ -113,28 +130,35 @@ async def _job(service: Service, request: Request, cancel: CancelToken, *, trans
         for key, value in form.multi_items():
             field = Fields.model_fields.get(name := key.removesuffix("[]"))
             if field and value != "":
-                values[name] = [*values.get(name, []), value] if field.default == [] else value
+                is_joined = name in _LISTS_OF_WORDS and isinstance(value, str)
+                more = str(value).replace(",", " ").split() if is_joined else [value]
+                values[name] = [*values.get(name, []), *more] if field.default == [] else value
         fields, file = Fields.model_validate(values), await content_of(upload)
-    language = ",".join([fields.language] if fields.language else fields.languages) or None
-    prompt = " ".join([fields.prompt, ", ".join(fields.keywords)])
-    options = {"language": language, "prompt": prompt, "translate": translate, "cancel": cancel}
-    return _Job(service, fields, await asyncio.to_thread(_source, service, file), options)
+    options = hints_of(service, fields.language, fields.languages, fields.prompt, fields.keywords)
+    source = await asyncio.to_thread(_source, service, file)
+    return _Job(service, fields, source, cancel, options | {"translate": translate})
+
+
+def hints_of(
+    service: Service, language: str, languages: list[str], prompt: str, keywords: list[str]
+) -> dict[str, Any]:
+    """OpenAI's four hints, as options of `Voxken`."""
+    spoken = service.spoken_language(language or ",".join(languages))
+    return spoken | {"prompt": f"{prompt} {', '.join(keywords)}".strip()}
 
 
 def _source(service: Service, file: BinaryIO) -> Audio | BinaryIO:
     """Decoded if it is short. A long one is decoded as it is transcribed."""
-    try:
-        return decode.load(file, None, min(_SHORT_SECONDS, service.options.max_recording_seconds))
-    except AudioTooLong:
-        file.seek(0)
-    _check_length(service, decode.counted_seconds(file, service.options.max_recording_seconds))
-    file.seek(0)
+    limit = service.options.max_recording_seconds
+    if (audio := short_audio(file, min(SHORT_SECONDS, limit))) is not None:
+        return audio
+    _check_length(service, seconds_of(file, limit))
     return file
 
 
 def _check_length(service: Service, seconds: float) -> None:
     if seconds > (limit := service.options.max_recording_seconds):
-        raise AudioTooLong(f"the recording is longer than the limit of {limit:g} s")
+        raise too_long(limit)
 
 
 def _known_speakers(fields: Fields) -> dict[str, BinaryIO]:
@@ -152,8 +176,9 @@ async def _answer(job: _Job) -> Response:
     with ExitStack() as held:
         if not isinstance(job.source, Audio):
             held.enter_context(job.service.long_jobs.one())
+            held.callback(job.service.memory.release_soon)
         if not job.fields.stream:
-            body = await asyncio.to_thread(job.body)
+            body = await (job.turn_body() if job.is_turn else asyncio.to_thread(job.body))
             return PlainTextResponse(body) if isinstance(body, str) else JSONResponse(body)
         texts, loop = asyncio.Queue[str | None](), asyncio.get_running_loop()
         work = loop.run_in_executor(
@@ -184,13 +209,13 @@ async def _events(
         text = await texts.get()
     try:
         result = await work
-    except VoxkenError as error:
-        yield server_event(error=described(error)[1])
+    except Exception as error:
+        yield server_event(error=fields_of(job.service.failure(error, midway=True)))
         return
     if job.fields.response_format == "diarized_json":
         for segment in bodies.diarized(result)["segments"]:
             yield server_event(**segment)
-    done = bodies.simple(result, bool(job.fields.include))
+    done = bodies.simple(result, "logprobs" in job.fields.include)
     yield server_event(
         type="transcript.text.done", **{k: v for k, v in done.items() if k != "usage"}
     )

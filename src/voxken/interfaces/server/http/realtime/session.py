@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field
 
 from voxken.audio.pcm import PcmDecoder
 from voxken.core.audio import Floats
+from voxken.core.live import ListenOptions
+from voxken.interfaces.server.http.transcriptions import hints_of
+from voxken.interfaces.server.service import Service
 
 _G711 = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}
 
@@ -21,6 +24,13 @@ class Transcription(BaseModel):
     language: str | None = None
     languages: list[str] | None = None
     prompt: str | None = None
+    keywords: list[str] | None = None
+
+    def updated(self, changes: "Transcription") -> "Transcription":
+        given = changes.model_dump(exclude_unset=True)
+        names_languages = "language" in given or "languages" in given
+        cleared = {"language": None, "languages": None} if names_languages else {}
+        return self.model_copy(update=cleared | given)
 
 
 class TurnDetection(BaseModel):
@@ -35,10 +45,22 @@ class AudioInput(BaseModel):
     transcription: Transcription | None = Transcription()
     turn_detection: TurnDetection | None = TurnDetection()
 
-    def hints(self) -> dict[str, Any]:
-        asked = self.transcription or Transcription()
-        language = asked.language or ",".join(asked.languages or ())
-        return {"language": language or None, "prompt": asked.prompt or ""}
+    def hints(self, service: Service) -> dict[str, Any]:
+        own = self.transcription or Transcription()
+        return hints_of(
+            service, own.language or "", own.languages or [], own.prompt or "", own.keywords or []
+        )
+
+    def endpointing(self) -> dict[str, Any]:
+        if (asked := self.turn_detection) is None:
+            return {}
+        usual, scale = ListenOptions(), asked.threshold / 0.5  # its 0.5 is our usual
+        return {
+            "pause": asked.silence_duration_ms / 1000,
+            "lead_in": asked.prefix_padding_ms / 1000,
+            "on_threshold": min(usual.on_threshold * scale, 0.99),
+            "off_threshold": usual.off_threshold * scale,
+        }
 
 
 class AudioSettings(BaseModel):
@@ -53,6 +75,8 @@ class Session(BaseModel):
         """What `changes` does not mention stays."""
         given = changes.audio.input
         own = {name: getattr(given, name) for name in given.model_fields_set}
+        if given.transcription and "transcription" in own and self.audio.input.transcription:
+            own["transcription"] = self.audio.input.transcription.updated(given.transcription)
         return Session(audio=AudioSettings(input=self.audio.input.model_copy(update=own)))
 
 
