@@ -1,12 +1,13 @@
 """The speech in a clip, with its long pauses shortened: the snapshot that both lanes share."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxken.core.audio import SAMPLE_RATE, Audio, Floats, Span, padded, spans_where
-from voxken.core.engines import SpeechDetector
+from voxken.core.engines import Detection, SpeechDetector
 
 _MAYBE_SPEECH = 0.2  # low, because trimming a soft word costs more than keeping a rustle
 _MAYBE_DISTANT_SPEECH = 0.08
@@ -14,6 +15,7 @@ _VOICED = 0.3
 _KEPT_SILENCE = 0.3  # seconds on each side of speech
 _PEAK_FRAMES = 4  # the shortest word
 _POSSIBLE, _CERTAIN = 0.5, 0.96
+_FRAME = 512  # samples, where no detector has set the step
 _QUIET_PEAK, _MOST_GAIN = 0.2, 60.0
 
 
@@ -24,12 +26,27 @@ class DetectedSpeech:
     origins: NDArray[np.int64]  # each frame's place in the source
     step: float
 
+    @classmethod
+    def of(cls, audio: Audio, detection: Detection | None) -> "DetectedSpeech":
+        """With no detection, all of `audio` counts as speech."""
+        if detection is None:
+            frames = math.ceil(len(audio.samples) / _FRAME)
+            detection = Detection(np.ones(frames, np.float32), _FRAME / SAMPLE_RATE)
+        probabilities = detection.probabilities
+        return cls(audio, probabilities, np.arange(len(probabilities)), detection.step)
+
+    @property
+    def detection(self) -> Detection:
+        return Detection(self.probabilities, self.step)
+
     @property
     def certainty(self) -> float:
+        """The detector's probability of speech, over the likeliest frames."""
         return float(np.sort(self.probabilities)[-_PEAK_FRAMES:].sum()) / _PEAK_FRAMES
 
     @property
     def is_present(self) -> bool:
+        """The detector's verdict. It loses little speech, and lets some barks and sneezes by."""
         return self.certainty >= _POSSIBLE
 
     @property
@@ -87,8 +104,7 @@ def find_speech(audio: Audio, detector: SpeechDetector) -> DetectedSpeech:
     peak = float(np.abs(audio.samples).max(initial=0))
     if peak < _QUIET_PEAK:
         audio = audio.scaled(_QUIET_PEAK / max(peak, _QUIET_PEAK / _MOST_GAIN))
-    probabilities = detector.probabilities(audio)
-    return DetectedSpeech(audio, probabilities, np.arange(len(probabilities)), detector.step)
+    return DetectedSpeech.of(audio, Detection(detector.probabilities(audio), detector.step))
 
 
 def without_silence(speech: DetectedSpeech) -> DetectedSpeech:

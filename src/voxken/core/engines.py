@@ -11,6 +11,14 @@ from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Detection:
+    """What the speech detector found in a clip."""
+
+    probabilities: Floats  # of speech, in each frame
+    step: float  # seconds in a frame
+
+
 @dataclass(frozen=True, slots=True)
 class Hints:
     """What is known of the words before they are heard."""
@@ -23,6 +31,7 @@ class Hints:
     beam: int = 1
     translate: bool = False  # into English
     expected: str | None = None  # used unless the speech is clearly in another of `languages`
+    detection: Detection | None = None  # None if the whole clip is known to be speech
 
 
 @dataclass(frozen=True, slots=True)

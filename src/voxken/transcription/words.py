@@ -29,9 +29,8 @@ def words_in(
             continue
         if parts:
             between_windows()
-        heard = recognizer.transcribe(
-            part.audio, replace(hints, may_be_noise=part.may_be_noise), cancel
-        )
+        own = replace(hints, may_be_noise=part.may_be_noise, detection=part.detection)
+        heard = recognizer.transcribe(part.audio, own, cancel)
         voiced = part.voiced()
         parts.append(replace(heard, words=tuple(_placed(w, part, voiced) for w in heard.words)))
         if (

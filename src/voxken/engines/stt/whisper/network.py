@@ -83,6 +83,11 @@ class Decoding:
         following.feed([token])
         return following
 
+    def probability_of(self, tokens: NDArray[np.int64]) -> float:
+        """Roughly, that the next token is one of these. Ask before `likeliest` bans any."""
+        odds = np.exp(self.rough_logits - self.rough_logits.max())
+        return float(odds[tokens].sum() / odds.sum())
+
     def likeliest(self, banned: NDArray[np.int64], count: int) -> list[tuple[int, float]]:
         """At most `count` next tokens, with their log probabilities."""
         rough = self.rough_logits

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Audio, Floats
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
 from voxken.core.errors import InvalidInput
 from voxken.engines.stt.whisper.loops import closing_repeat
 from voxken.engines.stt.whisper.network import Decoding, Network
+from voxken.engines.stt.whisper.noise import Evidence, is_speech, log_odds
 from voxken.engines.stt.whisper.padding import POSITION_SECONDS
 from voxken.engines.stt.whisper.tokens import Tokens
 from voxken.engines.stt.whisper.words import timed_words
@@ -27,9 +29,6 @@ _NEAR_MISS = 4.0  # logits behind the detected language
 # Mean log probabilities. Asked for the wrong language, Whisper translates, at -0.6 or less.
 _UNSURE, _SURE = -0.8, -0.4
 _BEAM_WIDTH = 4.0  # in log probability; a draft further behind seldom catches up
-_MOST_DOUBT = 0.95
-_STOCK_PHRASE = 5  # tokens; what Whisper makes of a bark or a sneeze is seldom longer
-_SPEECHLIKE = 0.37
 
 
 @dataclass(slots=True)
@@ -37,6 +36,7 @@ class _Draft:
     language: str
     is_language_clear: bool
     no_speech: float
+    caption: float  # the probability of a first token such as "[" or "♪"
     near_miss: str | None  # a preferred language that lost narrowly to one that is not
     tokens: list[int] = field(default_factory=list)
     log_probs: list[float] = field(default_factory=list)
@@ -71,13 +71,6 @@ class _Draft:
         repeat = closing_repeat(self.tokens)
         return repeat is not None and repeat.period * repeat.times == len(self.tokens)
 
-    @property
-    def is_doubtful(self) -> bool:
-        """Distant speech is unsure too, but it makes a sentence, and it sounds like speech."""
-        if len(self.tokens) > _STOCK_PHRASE and self.no_speech < _SPEECHLIKE and not self.derailed:
-            return False
-        return self.no_speech - self.sureness > _MOST_DOUBT
-
 
 class Whisper:
     fallback = None
@@ -98,10 +91,16 @@ class Whisper:
         return self._network.summary
 
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
+        transcript, evidence = self.transcribe_unfiltered(audio, hints, cancel)
+        has_words = any(map(str.isalnum, transcript.text))
+        return transcript if has_words and is_speech(evidence) else Transcript()
+
+    def transcribe_unfiltered(
+        self, audio: Audio, hints: Hints, cancel: CancelToken
+    ) -> tuple[Transcript, Evidence]:
+        """What Whisper makes of any sound, and the evidence on whether it was speech."""
+        certainty = DetectedSpeech.of(audio, hints.detection).certainty
         draft = self._best_draft(audio, hints, cancel)
-        doubts = draft.is_doubtful + draft.derailed + hints.may_be_noise
-        if doubts > 1:
-            return Transcript()
         pieces = [self._tokens.piece(token) for token in draft.tokens]
         heard = max(1, round(audio.seconds / POSITION_SECONDS))
         attention = np.array([row[:heard] for row in draft.attention[: len(pieces) + 1]])
@@ -117,12 +116,19 @@ class Whisper:
                 pieces, attention, "en" if hints.translate else draft.language
             )
         )
-        transcript = Transcript(words, draft.language, draft.is_language_clear)
-        return transcript if any(map(str.isalnum, transcript.text)) else Transcript()
+        different = {"".join(filter(str.isalnum, word.text.casefold())) for word in words}
+        evidence = Evidence(
+            detector=log_odds(certainty),
+            caption=log_odds(draft.caption),
+            no_speech=draft.no_speech,
+            brevity=1 / max(1, len(different)),
+            looped=draft.derailed,
+        )
+        return Transcript(words, draft.language, draft.is_language_clear), evidence
 
     def _best_draft(self, audio: Audio, hints: Hints, cancel: CancelToken) -> _Draft:
         draft = self._decode(audio, hints, cancel, pooled=(pooled := self._network.can_pool))
-        if hints.may_be_noise:
+        if hints.may_be_noise:  # not worth the time that a second try takes
             return draft
         if draft.near_miss and (draft.derailed or draft.sureness < _UNSURE):
             # An accent can pass for another language, in which the words then make no sense.
@@ -172,7 +178,7 @@ class Whisper:
         guess = (preferred or allowed)[0]
         context = self._context(hints)
         # The rest of the prompt rides along on a guess: more rows cost less than another call.
-        decoding.feed([spec.start] if context else self._prompt(guess, hints))
+        decoding.feed(self._prompt(guess, hints))
         rivals = [*spec.languages.values()] or [spec.no_timestamps]
         logits = self._network.logits(decoding.states[0], [*rivals, spec.no_speech])
         probabilities = np.exp(logits - logits.max())
@@ -184,12 +190,19 @@ class Whisper:
         language = max(allowed, key=scores.__getitem__)
         nearest = max(preferred, key=scores.__getitem__, default=language)
         near_miss = nearest if 0 < scores[language] - scores[nearest] < _NEAR_MISS else None
-        lead = scores.pop(language) - max(scores.values(), default=-np.inf)
-        if context or language != guess:
+        # A head start settles doubt, but it is no evidence.
+        plain = dict(zip(self.languages, logits[:-1].tolist(), strict=True))
+        lead = plain.pop(language) - max(plain.values(), default=-np.inf)
+        if language != guess:
+            decoding.restart()
+            decoding.feed(self._prompt(language, hints))
+        caption = decoding.probability_of(self._banned)  # before any context sways it
+        if context:
             decoding.restart()
             decoding.feed([*context, *self._prompt(language, hints)])
         is_clear = lead > float(np.interp(seconds, *_CLEAR_LEAD))
-        return _Draft(language, is_clear, float(probabilities[-1] / probabilities.sum()), near_miss)
+        no_speech = float(probabilities[-1] / probabilities.sum())
+        return _Draft(language, is_clear, no_speech, caption, near_miss)
 
     def _prompt(self, language: str, hints: Hints) -> list[int]:
         spec = self._spec
