@@ -5,9 +5,12 @@ the fit has not seen.
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _SUREST = 1e-3  # no single probability may outvote everything else
+# What Whisper writes for a breath or for silence, since its training subtitles end so.
+_SIGN_OFFS = frozenset({"thank you", "thank you very much", "thanks for watching"})
 
 
 class Evidence(NamedTuple):
@@ -24,6 +27,12 @@ BIAS = 1.08
 
 def is_speech(evidence: Evidence) -> bool:
     return BIAS + sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True)) > 0
+
+
+def brevity(words: Iterable[str]) -> float:
+    """A sign-off is no better evidence of speech than a single word."""
+    bare = ["".join(filter(str.isalnum, word.casefold())) for word in words]
+    return 1.0 if " ".join(bare) in _SIGN_OFFS else 1 / max(1, len(set(bare)))
 
 
 def log_odds(probability: float) -> float:

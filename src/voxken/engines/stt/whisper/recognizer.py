@@ -13,7 +13,7 @@ from voxken.core.engines import Hints, Transcript, Word
 from voxken.core.errors import InvalidInput
 from voxken.engines.stt.whisper.loops import closing_repeat
 from voxken.engines.stt.whisper.network import Decoding, Network
-from voxken.engines.stt.whisper.noise import Evidence, is_speech, log_odds
+from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
 from voxken.engines.stt.whisper.padding import POSITION_SECONDS
 from voxken.engines.stt.whisper.tokens import Tokens
 from voxken.engines.stt.whisper.words import timed_words
@@ -116,12 +116,11 @@ class Whisper:
                 pieces, attention, "en" if hints.translate else draft.language
             )
         )
-        different = {"".join(filter(str.isalnum, word.text.casefold())) for word in words}
         evidence = Evidence(
             detector=log_odds(certainty),
             caption=log_odds(draft.caption),
             no_speech=draft.no_speech,
-            brevity=1 / max(1, len(different)),
+            brevity=brevity(word.text for word in words),
             looped=draft.derailed,
         )
         return Transcript(words, draft.language, draft.is_language_clear), evidence
