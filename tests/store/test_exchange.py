@@ -75,11 +75,45 @@ values = st.recursive(
 )
 
 
-@given(st.dictionaries(keys, values, max_size=3) | values)
-def test_any_details_file_is_read_within_its_folder_or_refused(details):
-    with TemporaryDirectory() as name, contextlib.suppress(InvalidInput):
+def read(details):
+    with TemporaryDirectory() as name:
         (Path(name) / "a.wav").touch()
         (Path(name) / "profile.json").write_text(json.dumps(details))
         export = read_export(Path(name))
         assert set(export.recordings) == {Path(name) / "a.wav"}
-        assert export.voice_id in (None, "0123abcd")
+        return export
+
+
+@given(st.dictionaries(keys, values, max_size=3) | values)
+def test_any_details_file_is_read_within_its_folder_or_refused(details):
+    with contextlib.suppress(InvalidInput):
+        assert read(details).voice_id in (None, "0123abcd")
+
+
+SOUND_DETAILS = {
+    "format": 1, "voice_id": "0123abcd", "name": "Mina", "spoken_names": {"en": "Meena"},
+    "attributes": {"role": "owner"}, "sets": ["a.wav"], "sounds_like": ["89abcdef"],
+}  # fmt: skip
+
+
+@given(st.sets(keys))
+def test_sound_details_are_read_whichever_are_left_out(kept):
+    export = read({key: SOUND_DETAILS[key] for key in kept})
+    assert export.is_export == ({"format", "sets"} <= kept)
+    for key in kept & {"voice_id", "name", "spoken_names", "attributes"}:
+        assert getattr(export, key) == SOUND_DETAILS[key]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"sets": ["../../b.wav"]}, "missing"),
+        ({"sets": ["/etc/x"]}, "missing"),
+        ({"sets": "a.wav"}, "wrong type"),
+        ({"spoken_names": {"en": 1}}, "wrong type"),
+        ({"format": 2}, "newer"),
+    ],
+)
+def test_unsound_details_are_refused_with_their_cause(change, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(SOUND_DETAILS | change)

@@ -1,12 +1,13 @@
 import gzip
 import os
 import random
+import shutil
 import sqlite3
 import stat
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -108,6 +109,81 @@ def test_forget_leaves_no_byte_of_the_person(store, tmp_path):
     assert not [trace for trace in traces if trace in everything]
 
 
+def test_nothing_stays_of_anyone_after_many_changes(tmp_path):
+    """Each deletion moves other people's rows from page to page."""
+    chance, traces = np.random.default_rng(0), {}
+    with closing(ProfileStore(tmp_path)) as store:
+        for _ in range(80):
+            voice_id, name = chance.bytes(4).hex(), chance.bytes(8).hex()
+            sets = [Audio(chance.random(chance.integers(8, 3000), "f")) for _ in range(3)]
+            store.create(Profile(voice_id, name), sets, "first", vector := chance.random(192, "f"))
+            starts = [vector[:4], *(audio.samples[:4] for audio in sets)]
+            traces[voice_id] = [voice_id.encode(), name.encode(), *(s.tobytes() for s in starts)]
+        for voice_id in chance.permutation(list(traces)).tolist():
+            content = store.path.read_bytes()
+            assert all(trace in content for trace in traces[voice_id][:2])
+            store.forget(voice_id)
+            content = store.path.read_bytes()
+            assert not [trace for trace in traces[voice_id] if trace in content]
+
+
+def written_bytes():
+    return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts writes through /proc")
+def test_forget_copies_nobody_elses_voice(store):
+    for number in range(10):
+        enrol(store, number)
+    before = written_bytes()
+    store.forget("person 3")
+    one_voice = sum(audio.samples.nbytes for audio in sets_for("3"))
+    assert written_bytes() - before < 2.5 * one_voice  # to the journal, and then as zeros
+
+
+@pytest.mark.parametrize("put_back", [shutil.copyfile, os.replace])
+def test_an_open_store_follows_a_backup_that_is_put_back(store, tmp_path, put_back):
+    unpacked(1, (backup := tmp_path / "backup").mkdir() or backup)
+    revision = store.revision()
+    put_back(backup / "profiles/profiles.db", store.path)
+    assert store.revision() != revision
+    assert [profile.name for profile in store.profiles()] == ["Twin", "민아"]
+    revision = store.revision()
+    with closing(ProfileStore(tmp_path)) as command_line:
+        command_line.forget("Twin")
+    assert store.revision() != revision
+    assert [profile.name for profile in store.snapshot("any").profiles] == ["민아"]
+
+
+def test_an_open_store_names_nobody_from_a_file_that_is_gone(store, tmp_path):
+    (junk := tmp_path / "junk").write_bytes(b"garbage" * 999)
+    junk.replace(store.path)
+    for _ in range(2):
+        with pytest.raises(StoreError, match="damaged"):
+            store.revision()
+    store.path.unlink()
+    assert store.profiles() == []
+
+
+@pytest.mark.parametrize("version", [None, 1, 2])
+def test_a_read_only_home_names_people_and_is_left_as_it_is(version, tmp_path, monkeypatch):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    if version:
+        unpacked(version, tmp_path)
+    before, access = contents(), os.access
+    # Permissions do not bind root, which runs the tests in a container.
+    monkeypatch.setattr(os, "access", lambda p, m: str(tmp_path) not in str(p) and access(p, m))
+    with Voxken(tmp_path, settings={"model": "tiny"}) as voice:
+        if version == 1:  # its references are made again, in memory
+            assert voice.turn(turn_of("linda")).speaker.name == "민아"
+        assert len(voice.profiles.list()) == (2 if version else 0)
+        with pytest.raises(StoreError, match="read-only"):
+            enrol(voice.store, 1)
+    assert contents() == before
+
+
 def test_a_reference_made_from_replaced_sets_is_dropped(store):
     old = store.recordings("00000063")
     enrol(store, 99, replace=True)
@@ -186,19 +262,24 @@ def test_the_store_behaves_like_a_dictionary_with_unique_names(steps):
         model = {}
         for action, number, name in steps:
             voice_id = f"{number:08x}"
-            try:
+            # A name may look like a free Voice ID, and that ID then finds the name's owner.
+            owner = next((v for v, n in model.items() if voice_id in (v, n)), None)
+            taken = {key for v, n in model.items() if v != owner for key in (v, name_key(n))}
+            if action == "create":
+                refusal = NameTaken if owner or name_key(name) in taken else None
+            elif owner is None:
+                refusal = ProfileNotFound
+            else:
+                refusal = NameTaken if action == "rename" and name_key(name) in taken else None
+            with pytest.raises(refusal) if refusal else nullcontext():
                 if action == "create":
                     store.create(Profile(voice_id, name), [], "first", reference_for("1"))
-                    assert voice_id not in model
                     model[voice_id] = name
                 elif action == "rename":
-                    model[store.change(voice_id, lambda p, n=name: replace(p, name=n)).voice_id] = (
-                        name
-                    )
+                    store.change(voice_id, lambda p, n=name: replace(p, name=n))
+                    model[owner] = name
                 else:
-                    del model[store.forget(voice_id).voice_id]
-            except (NameTaken, ProfileNotFound):
-                pass
+                    assert store.forget(voice_id).name == model.pop(owner)
             assert {profile.voice_id: profile.name for profile in store.profiles()} == model
             assert len(set(map(name_key, model.values()))) == len(model)
             assert all(

@@ -72,16 +72,19 @@ def write_export(
         raise StoreError(f"cannot write {folder}: {error.strerror}") from error
 
 
-def parcel_folders(root: Path) -> list[Path]:
+def export_folders(root: Path) -> list[Path]:
     """`root` if it is one person's folder, and otherwise the people's folders inside it."""
     try:
-        inside = [path for path in _visible(root) if path.is_dir() and _is_parcel(path)]
-        folders = [root] if (root / _DETAILS).exists() else [root] * _is_parcel(root) + inside
+        inside = [path for path in _visible(root) if path.is_dir() and _holds_a_person(path)]
+        folders = [root] if (root / _DETAILS).exists() else [root] * _holds_a_person(root) + inside
     except OSError as error:
         raise InvalidInput(f"cannot read {root}: {error.strerror}") from error
     if not folders:
         raise InvalidInput(f"{root} holds no {_DETAILS} and no recordings")
     return folders
+
+
+parcel_folders = export_folders
 
 
 def read_export(folder: Path) -> ProfileExport:
@@ -143,5 +146,5 @@ def _recordings(folder: Path) -> list[Path]:
     ]
 
 
-def _is_parcel(folder: Path) -> bool:
+def _holds_a_person(folder: Path) -> bool:
     return (folder / _DETAILS).exists() or bool(_recordings(folder))

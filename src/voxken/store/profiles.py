@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from voxken.core.audio import Audio, Floats
 from voxken.core.errors import NameTaken, ProfileNotFound, StoreError
 from voxken.core.names import name_key
 from voxken.core.profile import Profile
-from voxken.store.schema import connect
+from voxken.store.schema import PERSONAL_TABLES, connect
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +35,25 @@ class Snapshot:
 
 
 class ProfileStore:
-    """Safe to share between threads. Each method is one transaction."""
+    """Safe to share between threads. Each method is one transaction, on the file as it is now."""
 
     def __init__(self, home: Path) -> None:
         self.path = home / "profiles" / "profiles.db"
         self._lock = threading.RLock()
+        self._is_closed, self._openings = False, 0
         with self._explained():
-            self._db = connect(self.path)
+            self._open(check=True)
 
     def close(self) -> None:
         with self._lock:
+            self._is_closed = True
             self._db.close()
 
-    def revision(self) -> tuple[int, int]:
+    def revision(self) -> tuple[int, ...]:
         """Differs after any change, by this process or another."""
         with self._explained():
-            return self._db.execute("PRAGMA data_version").fetchone()[0], self._db.total_changes
+            db = self._current()
+            return self._openings, db.execute("PRAGMA data_version").fetchone()[0], db.total_changes
 
     def profiles(self) -> list[Profile]:
         with self._transaction():
@@ -79,7 +82,10 @@ class ProfileStore:
         with self._transaction() as db:
             if (version := self._sets_version(voice_id)) is None:
                 return None
-            query = "SELECT samples FROM sets WHERE voice_id=? ORDER BY position"
+            query = (
+                "SELECT samples FROM sets JOIN audio ON id=audio_id "
+                "WHERE voice_id=? ORDER BY position"
+            )
             sets = tuple(Audio(_floats(row[0])) for row in db.execute(query, [voice_id]))
             return Recordings(sets, version)
 
@@ -94,7 +100,7 @@ class ProfileStore:
         replace: bool = False,
     ) -> None:  # fmt: skip
         """Store a whole profile. With `replace`, it takes the place of one with its Voice ID."""
-        with self._transaction("IMMEDIATE") as db:
+        with self._writing() as db:
             if replace:
                 db.execute("DELETE FROM profiles WHERE voice_id=?", [profile.voice_id])
             elif self._find(profile.voice_id):
@@ -107,19 +113,22 @@ class ProfileStore:
         self, profile: Profile, sets: Sequence[Audio], space: str, reference: Floats, version: str
     ) -> None:
         """Give a profile new sets, unless they have changed since they had `version`."""
-        with self._transaction("IMMEDIATE"):
+        with self._writing():
             if self._sets_version(profile.voice_id) != version:
                 raise StoreError("the profile was changed or forgotten meanwhile; start again")
             self._write_voice(profile, sets, space, reference)
 
     def add_reference(self, voice_id: str, space: str, reference: Floats, version: str) -> None:
-        """Does nothing if the sets that `reference` was made from are gone."""
+        """Does nothing if the sets that `reference` was made from are gone.
+
+        On a read-only home, it is kept in memory.
+        """
         with self._transaction("IMMEDIATE"):
             if self._sets_version(voice_id) == version:
                 self._insert_reference(voice_id, space, reference)
 
     def change(self, name_or_id: str, edit: Callable[[Profile], Profile]) -> Profile:
-        with self._transaction("IMMEDIATE") as db:
+        with self._writing() as db:
             profile = edit(self._get(name_or_id))
             self._require_free(profile)
             voice_id, *fields = _row(profile)
@@ -131,17 +140,20 @@ class ProfileStore:
             return profile
 
     def forget(self, name_or_id: str) -> Profile:
-        with self._transaction("IMMEDIATE") as db:
+        """Deleting zeroes a row, but not the stale copies left by balancing a table's pages."""
+        with self._writing(foreign_keys=False) as db:  # so each DELETE frees and zeroes every page
             profile = self._get(name_or_id)
-            db.execute("DELETE FROM profiles WHERE voice_id=?", [profile.voice_id])
-        # secure_delete has zeroed the rows, but not stale copies left by rebalanced pages. The
-        # rebuild needs room for the whole file; without it, this waits for the next time.
-        with self._explained(), suppress(sqlite3.OperationalError):
-            self._db.execute("VACUUM")
-        return profile
+            for table, columns in PERSONAL_TABLES.items():
+                others = f"SELECT * FROM {table} WHERE ? NOT IN ({columns})"
+                db.execute(f"CREATE TEMP TABLE kept AS {others}", [profile.voice_id])
+                db.execute(f"DELETE FROM {table}")
+                db.execute(f"INSERT INTO {table} SELECT * FROM kept")
+                db.execute("DROP TABLE kept")
+            self._delete_unused_audio()
+            return profile
 
     def set_calibration(self, space: str, thresholds: str | None) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._writing() as db:
             db.execute("DELETE FROM calibrations WHERE space=?", [space])
             if thresholds:
                 db.execute("INSERT INTO calibrations VALUES (?, ?)", [space, thresholds])
@@ -186,8 +198,10 @@ class ProfileStore:
         db, voice_id = self._db, profile.voice_id
         db.execute("DELETE FROM sets WHERE voice_id=?", [voice_id])
         db.execute("DELETE FROM voice_references WHERE voice_id=?", [voice_id])
-        rows = ((voice_id, position, _blob(audio.samples)) for position, audio in enumerate(sets))
-        db.executemany("INSERT INTO sets VALUES (?, ?, ?)", rows)
+        self._delete_unused_audio()
+        for position, audio in enumerate(sets):
+            row = db.execute("INSERT INTO audio (samples) VALUES (?)", [_blob(audio.samples)])
+            db.execute("INSERT INTO sets VALUES (?, ?, ?)", [voice_id, position, row.lastrowid])
         version = secrets.token_hex(8)
         db.execute("UPDATE profiles SET sets_version=? WHERE voice_id=?", [version, voice_id])
         self._insert_reference(voice_id, space, reference)
@@ -196,15 +210,46 @@ class ProfileStore:
                 pairs = [(voice_id, other), (other, voice_id)]
                 db.executemany("INSERT OR IGNORE INTO sounds_like VALUES (?, ?)", pairs)
 
+    def _delete_unused_audio(self) -> None:
+        self._db.execute("DELETE FROM audio WHERE id NOT IN (SELECT audio_id FROM sets)")
+
     def _insert_reference(self, voice_id: str, space: str, reference: Floats) -> None:
         row = (voice_id, space, _blob(reference))
         self._db.execute("INSERT OR IGNORE INTO voice_references VALUES (?, ?, ?)", row)
 
+    def _open(self, *, check: bool) -> None:
+        seen = _state_of(self.path)  # first, so that a change meanwhile is noticed next time
+        self._db, self._is_writable = connect(self.path, check=check)
+        self._seen, self._openings = seen, self._openings + 1
+
+    def _current(self) -> sqlite3.Connection:
+        """SQLite would stay on the old file, or on its cached pages, when a backup is put back."""
+        if not self._is_closed and (state := _state_of(self.path)) != self._seen:
+            self._db.close()
+            self._seen = (*self._seen[:1], -1)  # should it fail, every call tries again
+            self._open(check=state[:1] != self._seen[:1])
+        return self._db
+
     @contextmanager
-    def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
-        with self._explained(), self._db:
-            self._db.execute(f"BEGIN {kind}")
-            yield self._db
+    def _writing(self, *, foreign_keys: bool = True) -> Iterator[sqlite3.Connection]:
+        with self._transaction("IMMEDIATE", foreign_keys) as db:
+            if not self._is_writable:
+                raise StoreError(f"cannot change {self.path}: it or its folder is read-only")
+            yield db
+
+    @contextmanager
+    def _transaction(
+        self, kind: str = "DEFERRED", foreign_keys: bool = True
+    ) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            db = self._current()
+            with db:
+                if kind == "IMMEDIATE":
+                    db.execute(f"PRAGMA foreign_keys = {foreign_keys}")
+                db.execute(f"BEGIN {kind}")
+                yield db
+            if kind == "IMMEDIATE" and (state := _state_of(self.path))[:1] == self._seen[:1]:
+                self._seen = state  # our own change
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -218,6 +263,15 @@ class ProfileStore:
                     f"{self.path} is damaged ({error}) and was left as it is; "
                     "restore a backup, or move it away to start afresh"
                 ) from error
+
+
+def _state_of(path: Path) -> tuple[int, ...]:
+    """First which file it is, then what changes when it is written."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _row(profile: Profile) -> tuple[str, ...]:

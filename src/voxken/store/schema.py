@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from voxken.core.errors import StoreError
@@ -38,12 +39,72 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE TABLE calibrations (space TEXT PRIMARY KEY, thresholds TEXT NOT NULL)",
     ),
+    (
+        # SQLite leaves stale copies of the first page of a row as it balances a table, so `forget`
+        # writes each table again. This one is too large for that, and needs none: the padding
+        # fills that first page, and the pages after it never move.
+        """CREATE TABLE audio (
+            id INTEGER PRIMARY KEY,
+            padding BLOB NOT NULL DEFAULT (zeroblob(4096)),
+            samples BLOB NOT NULL
+        )""",
+        "ALTER TABLE sets RENAME TO old_sets",
+        """CREATE TABLE sets (
+            voice_id TEXT NOT NULL REFERENCES profiles ON DELETE CASCADE,
+            position INTEGER NOT NULL,
+            audio_id INTEGER NOT NULL,
+            PRIMARY KEY (voice_id, position)
+        )""",
+        "INSERT INTO audio (id, samples) SELECT rowid, samples FROM old_sets",
+        "INSERT INTO sets SELECT voice_id, position, rowid FROM old_sets",
+        "DROP TABLE old_sets",
+    ),
 )
+
+# Each table that holds something of a person, with the columns that hold their Voice ID.
+PERSONAL_TABLES = {
+    "profiles": "voice_id",
+    "sets": "voice_id",
+    "voice_references": "voice_id",
+    "sounds_like": "voice_id, other_id",
+}
 
 _LOCK_WAIT_SECONDS = 60
 
 
-def connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path, *, check: bool = True) -> tuple[sqlite3.Connection, bool]:
+    """And whether it is the file itself. Where that cannot be written, it is a copy in memory.
+
+    `check` reads all of the file, to refuse a damaged one.
+    """
+    is_writable = _prepare(path)
+    db = _opened(path if is_writable else ":memory:")
+    try:
+        if not is_writable and path.exists():
+            with closing(_opened(path)) as file:
+                file.backup(db)
+        # The default rollback journal stays: a write-ahead log keeps deleted voices readable.
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("PRAGMA temp_store = MEMORY")  # or voices would pass through the system's /tmp
+        with db:
+            db.execute("BEGIN")
+            is_current = _checked_format(db, path, check) == len(MIGRATIONS)
+        if not is_current:
+            _migrate(db, path)
+    except BaseException:
+        db.close()
+        raise
+    return db, is_writable
+
+
+def _opened(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _prepare(path: Path) -> bool:
+    """Make the file if need be, and private. False on a home that cannot be written."""
+    if not all(os.access(place, os.W_OK) for place in _nearest_existing(path)):
+        return False
     path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     # Never open and close the file ourselves once it exists: that drops this process's locks.
@@ -52,30 +113,26 @@ def connect(path: Path) -> sqlite3.Connection:
     for private, mode in ((path.parent, 0o700), (path, 0o600)):
         if private.stat().st_mode & 0o077:
             private.chmod(mode)
-    db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    return True
+
+
+def _nearest_existing(path: Path) -> list[Path]:
+    """The file and the folder for its journal; or the folder in which they would be made."""
     try:
-        # The default rollback journal stays: a write-ahead log keeps deleted voices readable.
-        db.execute("PRAGMA secure_delete = ON")
-        db.execute("PRAGMA foreign_keys = ON")
-        with db:
-            db.execute("BEGIN")
-            is_current = _checked_format(db, path) == len(MIGRATIONS)
-        if not is_current:
-            _migrate(db, path)
-    except BaseException:
-        db.close()
-        raise
-    return db
+        path.stat()  # a folder that we may not look into is an error, not an empty store
+    except FileNotFoundError:
+        return [next(folder for folder in path.absolute().parents if folder.exists())]
+    return [path, path.parent]
 
 
-def _checked_format(db: sqlite3.Connection, path: Path) -> int:
+def _checked_format(db: sqlite3.Connection, path: Path, check: bool = True) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     is_ours = db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
     if version > len(MIGRATIONS):
         raise StoreError(f"{path} was written by a newer voxken (format {version}); upgrade voxken")
     if not is_ours and (version or db.execute("SELECT 1 FROM sqlite_master").fetchone()):
         raise StoreError(f"{path} is not a voxken profile store; move it away")
-    if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+    if check and db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise sqlite3.DatabaseError("its integrity check failed")
     return version
 
