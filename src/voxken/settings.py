@@ -8,14 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
-from pydantic_settings import (
-    BaseSettings,
-    NoDecode,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-    TomlConfigSettingsSource,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from voxken.core.enrolment import FlowLimits, GateLimits
 from voxken.core.errors import InvalidInput
@@ -23,22 +16,22 @@ from voxken.core.live import ListenOptions
 from voxken.core.npu_options import NpuOptions
 from voxken.core.serve_options import ServeOptions
 from voxken.core.speech_options import SpeechOptions
+from voxken.setting_sources import listed, merged, read_file, read_variables
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def language_code(tag: str) -> str:
-    """ "ko" from "KO", "ko-KR" or "ko_KR.UTF-8"."""
-    return re.split("[-_.]", tag.strip().lower())[0]
+    """ "ko" from "KO", "ko-KR", "ko_KR.UTF-8", or "Korean_Korea" as Windows has it."""
+    word = re.split("[-_. ]", tag.strip().lower())[0]
+    if len(word) > 3:  # a name, not a code
+        return "zh" if word == "chinese" else locale.normalize(word).partition("_")[0].lower()
+    return word
 
 
 def system_language() -> str:
     named = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
     return language_code(next(filter(None, named), None) or locale.getlocale()[0] or "en")
-
-
-def _listed(value: Any) -> Any:
-    return [s.strip() for s in value.split(",") if s.strip()] if isinstance(value, str) else value
 
 
 def _allowed_cpus() -> int:
@@ -54,19 +47,23 @@ def _default_home() -> Path:
     return platformdirs.user_data_path("voxken", appauthor=False)
 
 
+def _existing(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise ValueError(f"there is no folder {folder}")
+    return folder
+
+
 _Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-_Texts = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
+_Texts = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """docs/reference/settings.md describes each."""
 
-    model_config = SettingsConfigDict(
-        env_prefix="VOXKEN_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     home: _Place = Field(default_factory=_default_home)
-    models: _Place | None = None
+    models: Annotated[_Place, AfterValidator(_existing)] | None = None
     cache: _Place = Field(default_factory=lambda: platformdirs.user_cache_path("voxken", False))
     threads: int = Field(default_factory=_allowed_cpus, ge=1, le=256)
     model: str = "base"
@@ -90,24 +87,19 @@ class Settings(BaseSettings):
     speech: SpeechOptions = SpeechOptions()
 
     def __init__(self, **values: Any) -> None:
+        fields = {name: field.annotation for name, field in type(self).model_fields.items()}
+        variables = read_variables(os.environ, fields)
+        home = values.get("home") or variables.get("home") or _default_home()
+        file = read_file(path := Path(home).expanduser() / "settings.toml")
         try:
-            super().__init__(**values)
+            super().__init__(**merged(merged(file, variables), values))
         except ValidationError as error:
             first = error.errors()[0]
-            where = ".".join(map(str, first["loc"]))
-            raise InvalidInput(f"the setting '{where}' is wrong: {first['msg']}") from None
-        except (OSError, ValueError) as error:
-            raise InvalidInput(f"cannot read the settings: {error}") from None
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        home = init_settings().get("home") or env_settings().get("home") or _default_home()
-        file = TomlConfigSettingsSource(settings_cls, Path(home).expanduser() / "settings.toml")
-        return init_settings, env_settings, file
+            name, *_ = keys = list(map(str, first["loc"]))
+            is_filed = name in file and name not in variables | values
+            is_unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+            fault = "there is no such setting" if is_unknown else first["msg"]
+            raise InvalidInput(
+                f"the setting '{'.'.join(keys)}'{f' in {path}' * is_filed} is wrong: "
+                + fault.removeprefix("Value error, ")
+            ) from None
