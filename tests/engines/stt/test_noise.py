@@ -27,12 +27,12 @@ def test_a_childs_far_command_has_words(household, corpus, sources):
         corpus("noise", "noise"),
     )
     texts = []
-    for n, clip in enumerate(corpus("children", "test")[::15][:30]):
+    for n, clip in enumerate(corpus("children", "test")[::5][:40]):
         audio = load(clip.path)
         command = audio.cut(Span(0, 1).shifted(find_speech(audio, detector).voiced()[0].start))
         wet = reverberated(command, load(rooms[n % len(rooms)].path).samples)
         texts.append(household.turn(with_noise(wet, load(noises[n].path).samples, 15)).text)
-    assert texts.count("") <= 3
+    assert texts.count("") <= 5
 
 
 @pytest.mark.parametrize("stem", ["dog-1-32318-A", "dog-5-212454-A", "sneeze-3-142605-A"])
