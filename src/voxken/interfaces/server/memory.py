@@ -19,6 +19,9 @@ from voxken.runtime.session import shrink_pool_at_next_run
 _SMALL = 1 << 20  # bytes that a client may always hold, so that short turns get through
 _WORTH_RELEASING = 8 << 20
 _SETTLE_SECONDS = 1.5
+# Other allocators give memory back by themselves.
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
 
 
 class Memory:
@@ -28,6 +31,8 @@ class Memory:
         self.limit, self.held = limit, 0
         self._rehearse = rehearse
         self._timer: asyncio.TimerHandle | None = None
+        if _GLIBC:  # or each request's thread gets a heap of its own, which no other can reuse
+            _GLIBC.mallopt(_M_ARENA_MAX, 4)
 
     def hold(self) -> "Hold":
         return Hold(self)
@@ -43,8 +48,8 @@ class Memory:
         shrink_pool_at_next_run()
         with suppress(VoxkenError, MemoryError):
             self._rehearse()  # takes back what a short turn needs, before a client waits for it
-        if platform.libc_ver()[0] == "glibc":  # other allocators give back by themselves
-            ctypes.CDLL(None).malloc_trim(0)
+        if _GLIBC:
+            _GLIBC.malloc_trim(0)
 
 
 class Hold:

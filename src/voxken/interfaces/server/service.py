@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, BinaryIO, TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -49,7 +51,8 @@ class Slots:
     def one(self) -> Iterator[None]:
         if self.taken >= self._limit:
             raise Busy(f"the server has its limit of {self._limit} {self._kind}; try again shortly")
-        memory.require(0)
+        if self.taken:  # one short job fits in what the last one freed
+            memory.require(0)
         self.taken += 1
         try:
             yield
@@ -92,7 +95,10 @@ class Service:
         def work(audio: Audio) -> Turn:
             return self.voxken.turn(audio, cancel=cancel, **options)
 
-        return self.counted(await self.admitted(source, work, cancel))
+        start = time.perf_counter()
+        turn = await self.admitted(source, work, cancel)
+        total = 1000 * (time.perf_counter() - start)  # with the decoding, which was done here
+        return self.counted(replace(turn, timings_ms={**turn.timings_ms, "total": total}))
 
     async def admitted(
         self, source: Audio | BinaryIO, work: Callable[[Audio], T], cancel: CancelToken
