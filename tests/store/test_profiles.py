@@ -111,14 +111,19 @@ def test_forget_leaves_no_byte_of_the_person(store, tmp_path):
 
 def test_nothing_stays_of_anyone_after_many_changes(tmp_path):
     """Each deletion moves other people's rows from page to page."""
-    chance, traces = np.random.default_rng(0), {}
+    chance, traces = np.random.default_rng(3), {}  # a seed with which plain deletion leaves some
     with closing(ProfileStore(tmp_path)) as store:
-        for _ in range(80):
+        store._current().execute("PRAGMA synchronous = OFF")  # only to be quick
+        for _ in range(150):
             voice_id, name = chance.bytes(4).hex(), chance.bytes(8).hex()
-            sets = [Audio(chance.random(chance.integers(8, 3000), "f")) for _ in range(3)]
+            sets = [Audio(chance.random(chance.integers(8, 400), "f")) for _ in range(2)]
             store.create(Profile(voice_id, name), sets, "first", vector := chance.random(192, "f"))
             starts = [vector[:4], *(audio.samples[:4] for audio in sets)]
             traces[voice_id] = [voice_id.encode(), name.encode(), *(s.tobytes() for s in starts)]
+        for voice_id in chance.permutation(list(traces)).tolist():
+            store.change(
+                voice_id, lambda p: replace(p, attributes={"note": "x" * chance.integers(900)})
+            )
         for voice_id in chance.permutation(list(traces)).tolist():
             content = store.path.read_bytes()
             assert all(trace in content for trace in traces[voice_id][:2])
