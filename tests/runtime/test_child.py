@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from voxken import CancelToken, ModelError
-from voxken.runtime.child import Child, Program
+from voxken.runtime.child import Child, Program, read_exactly
 
 
 def test_restarts_back_off_until_an_answer_comes(tmp_path):
@@ -27,4 +27,11 @@ def test_restarts_back_off_until_an_answer_comes(tmp_path):
     (tmp_path / "well").touch()
     assert child.ask(b"hi\n", lambda pipe: pipe.readline(), 30, CancelToken()) == b"hi\n"
     assert not child.is_backing_off
+    child.stop()
+
+
+def test_the_watchdog_also_ends_the_children_that_hold_the_pipe():
+    child = Child(Program("it", ["sh", "-c", "echo READY; sleep 600 & wait"]))
+    with pytest.raises(ModelError, match=r"no answer in 0\.2 s"):
+        child.ask(b"hi\n", lambda pipe: read_exactly(pipe, 1), 0.2, CancelToken())
     child.stop()

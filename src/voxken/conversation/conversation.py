@@ -1,17 +1,22 @@
 """Answering a live stream's turns aloud, one reply at a time."""
 
+import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from voxken.conversation.echo import EchoCanceller
+from voxken.conversation.timeout import ReplyTimeout
 from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import Cancelled, first_line
+from voxken.core.errors import Cancelled, VoxkenError, first_line
+from voxken.core.faults import log_fault
 from voxken.core.live import HeardTurn, Interrupted, ListenOptions, Notice, ReplyAudio, ReplyEnded
 from voxken.listening.event_queue import EventQueue
 from voxken.runtime.lanes import Lane
 from voxken.speakers.diarization import Diarizer, SpeakerCluster
 from voxken.tts.reply import Reply
+
+log = logging.getLogger(__name__)
 
 Responder = Callable[[HeardTurn, CancelToken], Iterable[str]]
 
@@ -90,25 +95,11 @@ class Conversation:
         return likeness >= diarizer.tuning.same_voice_at(voice.seconds) + _SURER
 
     def _speak(self, heard: HeardTurn, cancel: CancelToken, closing: CancelToken) -> None:
-        patience, is_late = self._options.reply_timeout, threading.Event()
-
-        def give_up() -> None:
-            is_late.set()
-            cancel.set()
-
-        def pieces() -> Iterator[str]:
-            timer = _started(patience, give_up)
-            try:
-                for piece in self._respond(heard, cancel):
-                    timer.cancel()
-                    yield piece
-                    timer = _started(patience, give_up)
-            finally:
-                timer.cancel()
-
+        timeout = ReplyTimeout(patience := self._options.reply_timeout, cancel.set)
         try:
-            with closing.calling(cancel.set):
-                reply = self._say(pieces(), language=heard.turn.language, cancel=cancel)
+            with closing.calling(cancel.set), timeout:
+                pieces = timeout.timed(lambda: self._respond(heard, cancel))
+                reply = self._say(pieces, language=heard.turn.language, cancel=cancel)
                 for chunk in reply:
                     with self._lock:  # so that no audio follows `Interrupted`
                         cancel.raise_if_set()
@@ -118,17 +109,12 @@ class Conversation:
                         self._events.put(ReplyAudio(heard.number, chunk))
             self._events.put(ReplyEnded(heard.number, reply.to_dict()["spoken_text"]))
         except Exception as error:
-            if is_late.is_set():
+            if timeout.has_expired:
                 self._events.put(Notice("reply_failed", f"no reply came in {patience:g} s"))
             elif not isinstance(error, Cancelled):
+                if not isinstance(error, VoxkenError):
+                    log_fault(log, "a reply failed", error)
                 self._events.put(Notice("reply_failed", first_line(error)))
         finally:
             cancel.set()
             self._is_making = False
-
-
-def _started(seconds: float, action: Callable[[], object]) -> threading.Timer:
-    timer = threading.Timer(seconds, action)
-    timer.daemon = True
-    timer.start()
-    return timer

@@ -1,7 +1,10 @@
 """A child process that answers requests over pipes, and is started again when it dies or hangs."""
 
 import json
+import os
+import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -90,7 +93,7 @@ class Child:
         """For good."""
         self._is_stopped = True
         if process := self._process:
-            process.kill()
+            kill_with_children(process)
         self._worker.shutdown(cancel_futures=True)
         self._discard()
 
@@ -131,7 +134,7 @@ class Child:
             self._fail()
             raise ModelError(f"cannot start {program.name}: {first_line(error)}") from error
         if self._is_stopped:
-            process.kill()
+            kill_with_children(process)
         self._guarded(process, _await_ready, program.start_seconds)
         self._is_ready = True
         return process
@@ -142,7 +145,8 @@ class Child:
         talk: Callable[["subprocess.Popen[bytes]"], T],
         seconds: float,
     ) -> T:
-        watchdog = threading.Timer(seconds, process.kill)  # its death ends a blocked read or write
+        # Their death ends a blocked read or write.
+        watchdog = threading.Timer(seconds, kill_with_children, [process])
         watchdog.daemon = True
         watchdog.start()
         try:
@@ -171,7 +175,25 @@ class Child:
         process, self._process, self._is_ready = self._process, None, False
         if process:
             with suppress(OSError), process:  # closes the pipes and reaps it
-                process.kill()
+                kill_with_children(process)
+
+
+def kill_with_children(process: "subprocess.Popen[bytes]") -> None:
+    """For one that was started in a session of its own. Its children hold its pipes too."""
+    if sys.platform == "win32":
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        return
+    with suppress(ProcessLookupError, PermissionError):
+        if process.returncode is None or not _is_running(process.pid):  # or the number is reused
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _is_running(pid: int) -> bool:
+    with suppress(ProcessLookupError):
+        os.kill(pid, 0)
+        return True
+    return False
 
 
 def _await_ready(process: "subprocess.Popen[bytes]") -> None:
