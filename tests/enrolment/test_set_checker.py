@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sounds import RATE, encoded, fan, hiss, load, sets_of, silence, spoken
 
-from voxken import Voxken
+from voxken import InvalidInput, Voxken
 from voxken.audio import decode
 from voxken.core.audio import Audio, Span, joined
 from voxken.enrolment.duplicates import waveform_correlation
@@ -42,6 +42,21 @@ def test_limits_are_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("VOXKEN_GATES__MIN_SECONDS", "10")
     with Voxken(tmp_path) as voice:
         assert voice.check(GOOD).code == "TOO_SHORT"
+
+
+@pytest.mark.parametrize(
+    ("group", "name", "value"),
+    [
+        ("enrolment", "sets", 0),
+        ("enrolment", "set_seconds", -1),
+        ("enrolment", "challenge_tries", 0),
+        ("gates", "min_rms", float("nan")),
+        ("gates", "min_pair_cosine", 45),
+    ],
+)
+def test_a_limit_that_cannot_work_is_named(tmp_path, group, name, value):
+    with pytest.raises(InvalidInput, match=f"{name} must be"):
+        Voxken(tmp_path, settings={group: {name: value}})
 
 
 def test_logs_hold_only_levels_and_codes(voice, caplog):

@@ -1,9 +1,12 @@
 """The codes, limits and reports of enrolment."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
+
+MOST_SETS = 50  # in one profile
 
 
 class Rejection(StrEnum):
@@ -55,6 +58,18 @@ class GateLimits:
     min_challenge_match: float = 0.7
     min_pair_cosine: float | None = None  # None: the speaker model's own
 
+    def __post_init__(self) -> None:
+        shares = (
+            "min_rms min_added_rms clip_level max_clipped_ratio max_dc_offset max_spoof_chance "
+            "max_duplicate_correlation min_sentence_match min_challenge_match"
+        )
+        _require(self, shares.split(), "from 0 to 1", lambda value: 0 <= value <= 1)
+        lengths = [name for name in asdict(self) if name.endswith("_seconds")]
+        _require(self, lengths, "0 or more", lambda value: value >= 0)
+        _require(self, ["min_snr_db"], "a number", lambda value: not math.isnan(value))
+        if self.min_pair_cosine is not None:
+            _require(self, ["min_pair_cosine"], "from -1 to 1", lambda value: -1 <= value <= 1)
+
 
 @dataclass(frozen=True, slots=True)
 class FlowLimits:
@@ -64,6 +79,19 @@ class FlowLimits:
     challenge_seconds: float = 20.0
     challenge_tries: int = 3
     max_rejections: int = 10
+
+    def __post_init__(self) -> None:
+        _require(self, ["sets"], f"from 1 to {MOST_SETS}", lambda value: 1 <= value <= MOST_SETS)
+        _require(self, ["set_seconds"], "from 1 to 30", lambda value: 1 <= value <= 30)
+        _require(self, ["challenge_tries"], "1 or more", lambda value: value >= 1)
+        waits = ["idle_seconds", "challenge_seconds", "max_rejections"]
+        _require(self, waits, "finite, and 0 or more", lambda value: 0 <= value < math.inf)
+
+
+def _require(limits: object, names: list[str], rule: str, holds: Callable[[float], bool]) -> None:
+    for name in names:
+        if not holds(getattr(limits, name)):
+            raise ValueError(f"{name} must be {rule}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 LONGEST_SOURCE = 600.0  # seconds
 KEPT_OF_A_SET = Span(0, 30)
 
+_UPLOAD_SECONDS = 2.0
+
 
 class Enrollment:
     """Show `progress.prompt`, record, `submit`; repeat until `progress.is_over`."""
@@ -98,7 +100,7 @@ class Enrollment:
         Not sooner, or words could be drawn until they fit a recording made before.
         """
         with self._lock:
-            is_too_late = self.seconds_left < self._limits.set_seconds
+            is_too_late = self.seconds_left <= self._limits.set_seconds + _UPLOAD_SECONDS
             if self.progress.stage is Stage.CHALLENGE and is_too_late:
                 self._ask_challenge()
             return self._progress

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from voxken.core.audio import Audio, Floats
 from voxken.core.cancel import CancelToken
-from voxken.core.enrolment import EnrollmentOptions, Rejection
+from voxken.core.enrolment import MOST_SETS, EnrollmentOptions, Rejection
 from voxken.core.errors import Cancelled, EnrollmentRejected, InvalidInput, NameTaken
 from voxken.core.names import clean_name
 from voxken.core.profile import Profile, new_voice_id
@@ -15,8 +15,6 @@ from voxken.runtime.lanes import Lane
 from voxken.speakers.backends import SpeakerBackends
 from voxken.speakers.tuning import tuning_of
 from voxken.store.profiles import ProfileStore, Recordings
-
-MOST_SETS = 50
 
 OnEnrolled = Callable[[str, Floats], object]
 

@@ -1,171 +1,456 @@
-"""The page in Chromium, with a recording as its microphone."""
+"""The page in a real browser, against a real server. Routes only inject faults."""
 
-import os
+import re
 import shutil
-from contextlib import contextmanager
+import signal
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import IS_FIREFOX, MICROPHONE, hear, launched, look
+from playwright.sync_api import expect
 from serving import served
-from sounds import encoded, sets_of, silence, spoken, turn_of
+from sounds import encoded, fan, sets_of, silence, spoken, turn_of
 
-from voxken import Voxken
+from voxken import Rejection, advice
 from voxken.audio import samples
-from voxken.core.audio import joined
+from voxken.core.audio import Span, joined
 
 HOSTILE = '<img src=x onerror="document.title=1">'
-PHONE = {"viewport": {"width": 375, "height": 740}, "locale": "ko-KR", "color_scheme": "dark"}
-# Chromium's fake microphone is one fixed file, but the challenge's words are random. So for
-# enrolment the microphone is a stream that the test plays into.
-OWN_MICROPHONE = """
-navigator.mediaDevices.getUserMedia = async () => {
-  const context = new AudioContext(), line = context.createMediaStreamDestination();
-  const hum = new ConstantSourceNode(context, { offset: 0 });
-  hum.connect(line);
-  hum.start();
-  window.play = async (bytes) => {
-    const buffer = await context.decodeAudioData(new Uint8Array(bytes).buffer);
-    const source = new AudioBufferSourceNode(context, { buffer });
-    source.connect(line);
-    document.querySelector("#record").click();
-    source.start();
-  };
-  return line.stream;
-};
-"""
+DESKTOP, PHONE = {"width": 820, "height": 860}, {"width": 320, "height": 568}
+LINDA, JOHN = sets_of("linda"), sets_of("john")
 
 expect.set_options(timeout=30_000)
 
 
-@contextmanager
-def opened(url, recording=None, script="", **options):
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
-    flags = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
-    if recording:
-        flags += ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
-        flags += [f"--use-file-for-fake-audio-capture={recording}%noloop"]
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=flags) as browser,
-    ):
-        page, faults = (
-            browser.new_page(**{"viewport": {"width": 820, "height": 860}, **options}),
-            [],
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    turns = (joined([turn_of(name), silence(1)]) for name in ("cori", "john", "linda"))
+    recording = tmp_path_factory.mktemp("microphone") / "talk.wav"
+    recording.write_bytes(encoded(joined([silence(1), *turns]), "wav", "pcm_s16le", 48_000))
+    with launched(recording) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def own_server(household, tmp_path_factory):
+    home = tmp_path_factory.mktemp("web")
+    shutil.copytree(household.store.path.parent, home / "profiles")
+    limits = {"ENROLMENT__SETS": 2, "ENROLMENT__MAX_REJECTIONS": 3, "MAX_TURN_SECONDS": 10}
+    limits |= {"SERVE__MAX_UPLOAD_BYTES": 1 << 20, "SERVE__MAX_STREAMS": 3}
+    with served(home, **limits) as running:
+        running.http.headers.update(running.key)
+        running.profiles = home / "profiles" / "profiles.db"
+        yield running
+
+
+@pytest.fixture
+def server(own_server, household):
+    """Linda and John are enrolled, whatever the last test did."""
+    yield own_server
+    if own_server.profiles.read_bytes() != household.store.path.read_bytes():
+        Path(shutil.copy(household.store.path, f"{own_server.profiles}.new")).replace(
+            own_server.profiles
         )
+
+
+@pytest.fixture
+def visit(browser, server):
+    """visit("#people") opens the page with the token. No script may fail or leave the server."""
+    contexts, faults = [], []
+
+    def open_page(place="", *, link=server.link, script=MICROPHONE, size=DESKTOP, **options):
+        contexts.append(browser.new_context(viewport=size, **options))
+        page, own = contexts[-1].new_page(), (server.url, "data:", "blob:")
         page.on("pageerror", faults.append)
-        page.on(
-            "request",
-            lambda r: r.url.startswith((url[:20], "data:", "blob:")) or faults.append(r.url),
-        )
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.add_init_script(script)
-        page.goto(url)
-        yield page
-        assert not faults
+        page.goto(link)
+        page.wait_for_selector("[data-screen=talk]:visible, #api *")
+        if place:
+            page.evaluate("(place) => (location.hash = place)", place)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
 
 
-def look(page, name):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    if folder := os.environ.get("VOXKEN_TEST_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
+def refuse(page, path, status, code=None, times=1):
+    body = {"error": {"message": "a message for programmers", "code": code}}
+    page.route(f"**/{path}", lambda route: route.fulfill(status=status, json=body), times=times)
 
 
-def test_live_turns_show_with_their_names(server, tmp_path):
-    talk = joined(
-        [silence(1), *(joined([turn_of(name), silence(1)]) for name in ("cori", "john", "linda"))]
+def check_health(page):
+    """Now, so that a test need not wait for the page's next check."""
+    page.evaluate("import('/static/health.js').then((health) => health.checkHealth())")
+
+
+def listen(page):
+    page.locator("#live").click()
+    expect(page.locator("#live-state")).to_have_text("Listening…")
+
+
+def drop(page, name, audio):
+    content = audio if isinstance(audio, bytes) else encoded(audio, "flac", "flac")
+    page.locator("#file").set_input_files({"name": name, "mimeType": "", "buffer": content})
+    return page.locator(".turn").filter(has_text=name)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name).click()
+
+
+def begin(page, name):
+    page.locator("#nickname").fill(name)
+    page.keyboard.press("Enter")
+
+
+def record(page, audio):
+    screen = page.locator("[data-screen=enrol]")
+    expect(screen).to_have_attribute("data-state", "prompting")
+    page.locator("#record").click()
+    expect(screen).to_have_attribute("data-state", "recording")
+    hear(page, audio, 5.3)
+    expect(screen).not_to_have_attribute("data-state", re.compile("recording|checking"))
+
+
+def card_of(page, index):
+    return page.locator(".profile").nth(index)
+
+
+def stored(server, name):
+    return server.http.get(f"/v1/profiles/{name}").json()
+
+
+# Talk
+
+
+@pytest.mark.skipif(IS_FIREFOX, reason="Firefox's fake microphone cannot play a file")
+def test_live_turns_from_the_browsers_own_microphone_show_with_their_names(visit):
+    page = visit(script="")
+    look(page, "talk-empty")
+    page.get_by_role("button", name="Listen with the microphone").press("Enter")
+    expect(page.locator("#partial")).to_be_visible()
+    expect(page.locator(".turn .name")).to_have_text(["Linda", "John", "Unknown voice"])
+    expect(page.locator(".turn").nth(1)).to_contain_text("weather")
+    expect(page.locator(".turn .bar")).to_have_count(9)
+    expect(page.locator("#live-state")).to_have_text("Listening…")
+    look(page, "talk")
+
+
+def test_a_sentence_gets_its_card_however_listening_ends(visit):
+    page = visit(size=PHONE)
+    endings = [
+        lambda: page.locator("#live").click(),
+        lambda: page.get_by_role("link", name="People").click(),
+        lambda: page.evaluate("microphone.onended()"),
+    ]
+    for count, end in enumerate(endings, 1):
+        page.get_by_role("link", name="Talk").click()
+        listen(page)
+        place = page.locator("#live").bounding_box()
+        page.evaluate("document.querySelector('#drop-hint').append('word '.repeat(30))")
+        assert page.locator("#live").bounding_box() == place  # as the words grow
+        hear(page, turn_of("john").cut(Span(0, 2.6)))
+        end()
+        expect(page.locator(".turn .name")).to_have_text(["John"] * count)
+        expect(page.locator(".turn").first).to_contain_text("weather")
+        expect(page.locator("#drop")).to_have_attribute("data-state", "idle")
+        assert not page.evaluate("microphone.isOpen")
+    expect(page.locator("#live-problem")).to_contain_text("unplugged")
+
+
+def test_it_says_listening_only_while_it_is(visit, server):
+    page = visit()
+    state, banner = page.locator("#live-state"), page.locator("#server")
+    listen(page)
+    for is_muted, text in (("true", "paused the microphone"), ("false", "Listening")):
+        page.evaluate(f"microphone.muted = {is_muted}; microphone.onmute()")
+        expect(state).to_contain_text(text)
+
+    page.route("**/health", lambda route: route.fulfill(status=503, json={"status": "warming"}))
+    check_health(page)
+    expect(state).to_contain_text("models")
+    page.unroute("**/health")
+
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        hear(page, turn_of("linda"), 4)
+        expect(state).to_have_text("Waiting for the server…")
+        expect(banner).to_contain_text("cannot be reached")
+        look(page, "talk-stalled")
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    expect(banner).to_be_hidden()
+    expect(page.locator(".turn .name")).to_have_text("Linda")
+    expect(state).to_have_text("Listening…")
+
+
+def test_a_full_server_a_lost_connection_and_a_refused_microphone_are_told_apart(visit):
+    keep_socket = "window.WebSocket = class extends WebSocket { constructor(...given) {"
+    page = visit(script=f"{MICROPHONE} {keep_socket} super(...given); window.socket = this; }} }};")
+    problem = page.locator("#live-problem")
+    listen(page)
+    page.evaluate("""socket.onmessage({ data: '{"type": "voxken.partial", "text": "Turn off"}' });
+                     socket.close()""")
+    expect(problem).to_contain_text("connection was lost")
+    expect(page.locator(".turn")).to_contain_text(re.compile("Cut off.*Turn off", re.DOTALL))
+
+    page.evaluate("""async () => {
+      for (let count = 0; count < 3; count++) {
+        const other = new WebSocket(`ws://${location.host}/v1/realtime`);
+        await new Promise((resolve) => (other.onopen = other.onclose = resolve));
+      }
+    }""")
+    page.locator("#live").click()
+    expect(problem).to_contain_text("busy")
+    expect(page.locator("#server")).to_be_hidden()
+
+    page.evaluate("window.refusal = 'NotAllowedError'")
+    page.locator("#live").click()
+    expect(problem).to_contain_text("not allowed to use the microphone")
+    expect(page.locator("#live")).to_have_attribute("aria-pressed", "false")
+
+
+def test_speak_shows_its_state_mutes_the_microphone_and_can_be_stopped(visit):
+    page = visit()
+    form, state = page.locator("#say"), page.locator("#live-state")
+    for text in ("", "..."):
+        page.locator("#say-text").fill(text)
+        press(form, "Speak")
+        expect(page.locator("#say-problem")).to_contain_text("nothing in that text")
+    listen(page)
+    minute = bytes(60 * 48_000)  # so that it is still playing when Stop is pressed
+    page.route("**/audio/speech", lambda route: route.fulfill(body=minute))
+    page.locator("#say-text").fill("Good morning.")
+    press(form, "Speak")
+    expect(form.get_by_text("Speaking…")).to_be_visible()
+    expect(state).to_contain_text("Muted")
+    hear(page, turn_of("linda"), 4)
+    look(page, "talk-speaking")
+    press(form, "Stop")
+    expect(state).to_have_text("Listening…")
+    hear(page, turn_of("john"), 4)
+    expect(page.locator(".turn .name")).to_have_text(["John"])
+
+
+def test_files_show_their_names_progress_and_faults_in_korean(visit, server):
+    page = visit(link=server.url, size=PHONE, locale="ko-KR", color_scheme="dark")
+    expect(drop(page, "john.flac", turn_of("john")).locator(".name")).to_have_text("John")
+    expect(drop(page, "notes.txt", b"words")).to_contain_text("오디오 파일이 아니")
+    expect(drop(page, "big.wav", bytes(1100_000))).to_contain_text("1MB까지")
+    refuse(page, "v1/turns", 429, "busy")
+    expect(busy := drop(page, "busy.wav", b"?")).to_contain_text("서버가 바빴습니다")
+    page.route("**/v1/turns", lambda route: None)  # it never gets there
+    slow, queued = drop(page, "slow.wav", b"?"), drop(page, "next.wav", b"?")
+    expect(slow.get_by_role("progressbar")).to_be_visible()
+    expect(queued.get_by_text("기다리는 중")).to_be_visible()
+    look(page, "phone-files")
+    press(slow, "취소")
+    expect(queued.get_by_role("progressbar")).to_be_visible()
+    expect(slow).to_have_count(0)
+    press(page, "English")
+    expect(busy).to_contain_text("The server was busy")
+    assert "programmers" not in page.inner_text("body")
+
+
+def test_each_voices_words_stand_under_its_own_name(visit):
+    page = visit()
+    card = drop(page, "two.flac", joined([turn_of("cori"), silence(0.3), turn_of("john")]))
+    expect(card.locator(".name")).to_have_text("Unknown voice, John")
+    lines = [re.compile("^Unknown voice.*door"), re.compile("^John.*weather")]
+    expect(card.locator(".line")).to_have_text(lines)
+
+    # Past this server's limit on a turn, and then past the page's own.
+    talk = [LINDA[0], silence(1), JOHN[0]]
+    for name, pause in (("short.flac", 2), ("meeting.flac", 25)):
+        card = drop(page, name, joined([*talk, silence(pause)]))
+        expect(card.locator(".line .voice")).to_have_text(["Linda", "John"])
+    look(page, "talk-transcript")
+    with page.expect_download() as download:
+        card.get_by_role("link", name="SRT").click()
+    assert download.value.suggested_filename == "meeting.srt"
+    assert re.search(r"-->.*\nLinda: .*train", download.value.path().read_text())
+
+
+# The token
+
+
+def test_only_a_token_that_works_is_kept(visit, server):
+    page = visit("#people", link=server.url, size=PHONE)
+    expect(page.locator("#token")).to_be_focused()
+    page.keyboard.type("wrong\n")
+    expect(page.locator("#token-problem")).to_contain_text("does not accept")
+    look(page, "phone-token")
+    page.locator("#token").fill(server.link)
+    page.keyboard.press("Enter")
+    expect(page.locator(".profile")).to_have_count(2)
+    expect(page.locator("#token-form")).to_be_hidden()
+    look(page, "phone-people")
+    with page.expect_response("**/v1/profiles"):
+        page.evaluate("location.hash = 'token=old'")
+    assert "token" not in page.url
+    page.reload()
+    page.get_by_role("link", name="People").click()
+    expect(page.locator(".profile")).to_have_count(2)
+
+
+def test_the_openapi_page_needs_no_network_and_takes_the_link(visit, server):
+    page = visit(link=server.link.replace("/#", "/docs#"), script="")
+    expect(page.get_by_text("/v1/audio/transcriptions").first).to_be_visible()
+    assert server.link.endswith(page.evaluate("localStorage.token"))
+
+
+# People
+
+
+def test_edits_are_not_lost_to_other_devices_or_to_the_page(visit, server):
+    page = visit("#people")
+    john, linda = card_of(page, 0), card_of(page, 1)
+    john.get_by_label("Said in Korean").fill("John")
+    press(john, "Save")
+    expect(john.locator("[data-problem=ko]")).to_have_text("Write this in Hangul.")
+    john.get_by_label("Said in Korean").fill("존")
+    john.get_by_label("Nickname").fill("linda")
+    press(john, "Save")
+    expect(john.locator("[data-problem=name]")).to_contain_text("already has")
+    look(page, "people")
+    john.get_by_label("Nickname").fill("John")
+
+    press(page, "한국어")
+    press(page, "English")
+    press(linda, "Forget")
+    look(page, "forget")
+    press(page.get_by_role("dialog"), "Forget")
+    expect(page.locator(".profile")).to_have_count(1)
+    server.http.patch("/v1/profiles/John", json={"name": "Jack"})  # on another device
+    press(john, "Save")
+    expect(john.get_by_text("Saved")).to_be_visible()
+    assert stored(server, "Jack")["spoken_names"] == {"en": "Jack", "ko": "존"}
+
+    john.get_by_label("Nickname").fill("민아")
+    page.keyboard.press("Enter")
+    expect(john.get_by_label("Said in English")).to_have_value("Mina")
+    expect(john.get_by_label("Said in Korean")).to_have_value("존")
+    with page.expect_response("**/audio/speech") as answer:
+        press(john, "Hear the English name")
+    assert (answer.value.ok, answer.value.request.post_data_json["input"]) == (True, "Mina")
+
+
+def test_the_list_comes_back_with_the_server(visit):
+    page = visit()
+    page.route("**/v1/profiles", lambda route: route.abort(), times=1)
+    page.get_by_role("link", name="People").click()
+    expect(page.locator("#people-problem")).to_contain_text("did not answer")
+    expect(page.locator(".profile")).to_have_count(2)
+    expect(page.locator("#people-problem")).to_be_hidden()
+
+
+def test_a_person_adds_recordings_and_is_warned_before_replacing_them(visit, server):
+    page = visit("#people")
+    card_of(page, 1).get_by_role("link", name="Add recordings").click()
+    press(page, "Begin")
+    record(page, JOHN[0])
+    expect(page.locator("#cause")).to_have_text(advice(Rejection.INCONSISTENT_SPEAKER))
+    for text in (
+        "Please close the garage door before you leave.",
+        "We had soup and warm bread for lunch today.",
+    ):
+        record(page, spoken(text))
+    expect(page.locator("#welcome")).to_have_text("The recordings of Linda were added")
+
+    page.get_by_role("link", name="Enrol").click()
+    begin(page, "john")
+    expect(page.locator("#apply-problem")).to_contain_text("already has")
+    page.locator("#taken").get_by_role("link", name="Replace voice").click()
+    expect(page.locator("#target-help")).to_contain_text("erased for good")
+    look(page, "enrol-replace")
+    with page.expect_request("**/v1/enrollments") as started:
+        press(page, "Begin")
+    asked = started.value.post_data_json
+    assert (asked["name"], asked["replace"]) == (stored(server, "John")["voice_id"], True)
+
+
+# Enrol
+
+
+def test_a_whole_enrolment_on_a_small_phone_loses_no_good_set(visit, server):
+    for name in samples.ENROLLED:
+        server.http.delete(f"/v1/profiles/{name}")
+    page = visit("#people", size=PHONE)
+    page.locator("#nobody a").click()
+    look(page, "phone-enrol")
+    begin(page, HOSTILE)
+    expect(page.locator("#record")).to_be_focused()
+    record(page, JOHN[0])
+    record(page, LINDA[0].scaled(20))
+    expect(page.locator("#advice")).to_have_text(f"{advice(Rejection.TOO_LOUD)} Tries left: 3")
+    for part in ("#prompt", "#record"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    look(page, "phone-advice")
+    press(page, "한국어")
+    expect(page.locator("#cause")).to_have_text(advice(Rejection.TOO_LOUD, "ko"))
+    press(page, "English")
+    record(page, LINDA[0])
+    expect(page.locator("#cause")).to_have_text(advice(Rejection.INCONSISTENT_SPEAKER))
+
+    page.locator("#record").click()
+    page.evaluate("microphone.onended()")
+    expect(page.locator("#step-problem")).to_contain_text("unplugged")
+    page.get_by_role("link", name="Talk").click()
+    page.get_by_role("link", name="Enrol").click()
+    record(page, LINDA[1])
+    expect(page.locator("#cause")).to_contain_text("another voice were dropped: 1")
+
+    expect(page.locator("#countdown")).to_have_text(re.compile(r"Press Record within \d+ s"))
+    look(page, "phone-challenge")
+    page.evaluate(
+        "const now = performance.now.bind(performance); performance.now = () => now() + 15e3; 0"
     )
-    (recording := tmp_path / "talk.wav").write_bytes(encoded(talk, "wav", "pcm_s16le", 48_000))
-    with opened(server.url, recording) as page:
-        look(page, "talk-empty")
-        page.get_by_role("button", name="Listen with the microphone").press("Enter")
-        expect(page.locator("#partial")).to_be_visible()
-        look(page, "talk-partial")
-        expect(page.locator(".turn .name")).to_have_text(["Linda", "John", "Unknown voice"])
-        expect(page.locator(".turn").nth(1)).to_contain_text("weather")
-        expect(page.locator(".turn .bar")).to_have_count(9)
-        look(page, "talk")
+    expect(page.locator("#expired")).to_be_visible()
+    with page.expect_response("**/challenge") as renewed:
+        press(page, "Show new words")
+    assert renewed.value.json()["tries_left"] == 3
+    expect(page.locator("#record")).to_be_focused()
+    while page.locator("#reading").is_visible():
+        record(page, spoken(page.locator("#prompt").inner_text()))
+    expect(page.locator("#welcome")).to_have_text(f"{HOSTILE} is enrolled")
+    page.get_by_role("link", name="Try it").click()
+    expect(drop(page, "linda.flac", turn_of("linda")).locator(".name")).to_have_text(HOSTILE)
+    assert page.title() == "voxken"
 
 
-def test_files_speech_and_the_token_on_a_korean_phone(server):
-    with opened(server.url, **PHONE) as page:
-        page.locator("#file").set_input_files([samples.turn("john"), __file__])
-        expect(page.locator(".turn .name")).to_have_text("John")
-        expect(page.get_by_role("alert")).to_contain_text("not audio")
-        look(page, "phone-talk")
-        page.locator("#say-text").fill("Good morning.")
-        with page.expect_response("**/audio/speech") as answer:
-            page.keyboard.press("Enter")
-        assert answer.value.ok
-        page.get_by_role("button", name="마이크로 듣기").click()
-        expect(page.get_by_role("alert")).to_contain_text("마이크를 쓸 수 없습니다")
-        page.get_by_role("link", name="사람").click()
-        expect(page.locator("#token")).to_be_focused()
-        look(page, "phone-token")
-        page.keyboard.type(server.link + "\n")
-        expect(page.locator(".profile")).to_have_count(2)
-        look(page, "phone-people")
-        page.get_by_role("link", name="등록").click()
-        look(page, "phone-enrol")
-        page.get_by_role("button", name="English").click()
-        expect(page.get_by_role("heading", name="Enrol a voice")).to_be_visible()
+def test_an_enrolled_voice_is_named_at_once_and_different_person_does_not_carry_over(visit):
+    page = visit("#enrol")
+    begin(page, "Twin")
+    record(page, LINDA[0])
+    expect(page.locator("#ending")).to_have_text("This voice is already enrolled as Linda")
+    look(page, "enrol-already")
+    press(page, "I am not Linda")
+    record(page, LINDA[0])
+    expect(page.locator("#step-title")).to_contain_text("step 2 of 2")
+    press(page, "Cancel")
+    begin(page, "Johnny")
+    record(page, JOHN[0])
+    expect(page.locator("#ending")).to_have_text("This voice is already enrolled as John")
 
 
-def test_the_openapi_page_needs_no_network(server):
-    with opened(f"{server.url}/docs") as page:
-        expect(page.get_by_text("/v1/audio/transcriptions").first).to_be_visible()
+def test_each_ending_of_an_enrolment_is_told_with_a_new_start(visit):
+    page = visit("#enrol")
+    ending = page.locator("#ending")
+    begin(page, "Pat")
+    for _ in range(4):
+        record(page, fan(5))
+    expect(ending).to_contain_text("too many recordings were refused")
+    expect(page.locator("#ending-advice")).to_have_text(advice(Rejection.NO_SPEECH))
+    look(page, "enrol-ended")
 
-
-def test_enrolling_and_managing_a_person_whose_name_is_markup(tmp_path):
-    with served(tmp_path) as own, opened(own.link, script=OWN_MICROPHONE) as page:
-
-        def record(audio):
-            page.evaluate("bytes => play(bytes)", list(encoded(audio, "ogg", "libopus", 48_000)))
-            page.wait_for_timeout(3000)
-            look(page, "enrol-recording")
-            expect(page.locator("#record[aria-disabled=true]:visible")).to_have_count(0)
-
-        assert "token" not in page.url
-        page.get_by_role("link", name="People").click()
-        expect(page.locator("#nobody")).to_be_visible()
-        page.locator("#nobody a").click()
-        for ending in ("#cancel", None):
-            page.get_by_label("Nickname").fill(HOSTILE)
-            page.keyboard.press("Enter")
-            expect(page.locator("#record")).to_be_focused()
-            ending and page.locator(ending).click()
-        record(silence(1))
-        expect(page.locator("#advice")).to_contain_text("closer")
-        look(page, "enrol-advice")
-        for audio in sets_of("linda"):
-            record(audio)
-        expect(page.locator("#step-title")).to_contain_text("say these words")
-        look(page, "enrol-challenge")
-        while page.locator("#reading").is_visible():
-            record(spoken(page.locator("#prompt").inner_text()))
-        expect(page.locator("#welcome")).to_have_text(f"{HOSTILE} is enrolled")
-        look(page, "enrol-done")
-
-        page.get_by_role("link", name="Try it").click()
-        page.locator("#file").set_input_files(samples.turn("linda"))
-        expect(page.locator(".turn .name")).to_have_text(HOSTILE)
-        page.get_by_role("link", name="People").click()
-        page.locator(".profile").get_by_label("Nickname").fill("민아")
-        page.keyboard.press("Enter")
-        expect(page.get_by_label("Said in English")).to_have_value("Mina")
-        with page.expect_response("**/audio/speech") as answer:
-            page.get_by_role("button", name="Hear the English name").click()
-        assert answer.value.request.post_data_json["input"] == "Mina"
-        look(page, "people")
-        page.locator(".forget").click()
-        look(page, "forget")
-        page.get_by_role("dialog").get_by_role("button", name="Forget").click()
-        expect(page.locator("#nobody")).to_be_visible()
-        assert page.title() == "voxken"
-    with Voxken(tmp_path) as voxken:
-        assert voxken.profiles.list() == []
+    timed_out = {"json": {"stage": "failed", "code": "TIMED_OUT", "prompt": []}}
+    for answer, cause in ((timed_out, "for too long"), ({"status": 404}, "restarted")):
+        press(page, "Start again")
+        expect(page.locator("#step-title")).to_contain_text("Pat, step 1")
+        page.route("**/enrollments/*", lambda route, _, own=answer: route.fulfill(**own), times=1)
+        check_health(page)
+        expect(ending).to_contain_text(cause)
+        assert not page.evaluate("microphone.isOpen")

@@ -106,7 +106,7 @@ def import_profiles(
     as_json: o.Json = False,
 ) -> None:
     """Read exported profiles, or folders that hold only one person's recordings."""
-    from voxken.store.exchange import parcel_folders
+    from voxken.store.exchange import export_folders
 
     def run(export: Path) -> None:
         try:
@@ -120,7 +120,7 @@ def import_profiles(
         show(as_json, profile.to_dict(), f"Imported {profile.name} as {profile.voice_id}.")
 
     with o.open_voxken() as voxken:
-        for_each(parcel_folders(folder), run, InvalidInput)
+        for_each(export_folders(folder), run, InvalidInput)
 
 
 def _spoken_names(profile: Profile) -> str:

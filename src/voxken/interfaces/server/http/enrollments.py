@@ -8,11 +8,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from voxken.audio import decode
 from voxken.core.enrolment import Rejection, Stage
 from voxken.enrolment.flow import Enrollment
 from voxken.enrolment.prompts import SENTENCES, advice
-from voxken.interfaces.server.http.context import Serving, content_of
+from voxken.interfaces.server.http.context import Cancel, Serving, content_of
 from voxken.interfaces.server.service import Busy
 from voxken.settings import language_code
 
@@ -119,22 +118,22 @@ async def progress(one: One) -> EnrollmentProgress:
 
 
 @router.post("/{id}/sets")
-async def send_set(service: Serving, one: One, file: UploadFile) -> EnrollmentProgress:
+async def send_set(
+    service: Serving, cancel: Cancel, one: One, file: UploadFile
+) -> EnrollmentProgress:
     """A recording of what `prompt` asked for: a set, or the answer to the challenge."""
-    longest = service.voxken.settings.max_turn_seconds
-    audio = await asyncio.to_thread(decode.load, await content_of(file), None, longest)
-    await asyncio.to_thread(one.enrollment.submit, audio)
+    await service.admitted(await content_of(file), one.enrollment.submit, cancel)
     return one.progress()
 
 
 @router.post("/{id}/challenge")
 async def renew_challenge(one: One) -> EnrollmentProgress:
-    """Fresh words, at no cost in tries. It does nothing until `seconds_left < set_seconds`."""
+    """Fresh words, at no cost in tries. It acts only in the last `set_seconds` + 2 s."""
     await asyncio.to_thread(one.enrollment.renew_challenge)
     return one.progress()
 
 
 @router.delete("/{id}")
-async def cancel(one: One) -> EnrollmentProgress:
+async def cancel_enrollment(one: One) -> EnrollmentProgress:
     one.enrollment.cancel()
     return one.progress()

@@ -1,10 +1,9 @@
 """`/v1/profiles`. Nothing here gives out audio or embeddings."""
 
 import asyncio
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response, UploadFile
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Path, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from voxken.core.enrolment import Rejection, Skipped
@@ -12,10 +11,10 @@ from voxken.core.errors import EnrollmentRejected
 from voxken.enrolment.prompts import advice
 from voxken.interfaces.server.http.context import Cancel, Serving, content_of
 from voxken.interfaces.server.http.enrollments import advice_in
-from voxken.interfaces.server.http.errors import described
-from voxken.profiles.edits import InvalidField
 
 router = APIRouter(prefix="/profiles", tags=["profiles"])
+
+NameOrId = Annotated[str, Path(description="A name or a Voice ID", examples=["Mina"])]
 
 
 class Person(BaseModel):
@@ -54,23 +53,18 @@ def list_profiles(service: Serving) -> list[Person]:
 
 
 @router.get("/{person:path}")
-def get_profile(service: Serving, person: str) -> Person:
-    """`person` is a name or a Voice ID, here and below."""
+def get_profile(service: Serving, person: NameOrId) -> Person:
     return Person(**service.voxken.profiles.get(person).to_dict())
 
 
-@router.patch("/{person:path}", response_model=Person)
-def change_profile(service: Serving, person: str, changes: Changes) -> Person | Response:
-    try:
-        return Person(**service.voxken.profiles.update(person, **dict(changes)).to_dict())
-    except InvalidField as error:
-        status, fields = described(error)
-        return JSONResponse({"error": fields | {"param": error.field}}, status)
+@router.patch("/{person:path}")
+def change_profile(service: Serving, person: NameOrId, changes: Changes) -> Person:
+    return Person(**service.voxken.profiles.update(person, **dict(changes)).to_dict())
 
 
 @router.post("/{person:path}/recordings")
 async def add_recordings(
-    service: Serving, cancel: Cancel, person: str, file: list[UploadFile]
+    service: Serving, cancel: Cancel, person: NameOrId, file: list[UploadFile]
 ) -> Addition:
     """Add recordings of this person, even short ones, such as a turn that went unnamed."""
     files = [await content_of(each) for each in file]
@@ -91,6 +85,6 @@ async def add_recordings(
 
 
 @router.delete("/{person:path}")
-def forget(service: Serving, person: str) -> Person:
+def forget(service: Serving, person: NameOrId) -> Person:
     """Erase the profile and its recordings for good."""
     return Person(**service.voxken.profiles.forget(person).to_dict())

@@ -1,8 +1,14 @@
-import { authorization } from "./api.js";
+import { authorization, takeTokenFromLink } from "./api.js";
 
-SwaggerUIBundle({
+// With a wrong token the page still opens, and "Try it out" shows the server's refusal.
+await takeTokenFromLink().catch(console.warn);
+
+window.SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#api",
   validatorUrl: null,
-  requestInterceptor: (request) => ({ ...request, headers: { ...authorization(), ...request.headers } }),
+  requestInterceptor: (request) => ({
+    ...request,
+    headers: { ...authorization(), ...request.headers },
+  }),
 });

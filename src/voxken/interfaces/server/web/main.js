@@ -1,44 +1,45 @@
-import { keepToken, takeTokenFromLink } from "./api.js";
-import * as enrol from "./enrol.js";
-import { $, reporting } from "./page.js";
-import * as people from "./people.js";
-import { switchLanguage, translate } from "./strings.js";
-import * as talk from "./talk.js";
+// Shows the screen that the address names, such as #people or #enrol?add=VOICE_ID.
+import { $ } from "./dom.js";
+import { watchHealth } from "./health.js";
+import { switchLanguage, translate } from "./language.js";
+import * as enrol from "./screens/enrol.js";
+import * as people from "./screens/people.js";
+import * as talk from "./screens/talk.js";
+import { followTokenLink, hideTokenForm, onUnlocked } from "./token.js";
 
-const PAGES = new Map(Object.entries({ talk, enrol, people }));
+const SCREENS = { talk, enrol, people };
 let shown = null;
 
-const route = reporting(() => {
-  takeTokenFromLink();
-  const name = PAGES.has(location.hash.slice(1)) ? location.hash.slice(1) : "talk";
-  if (name !== shown) PAGES.get(shown)?.leave?.();
+async function route() {
+  hideTokenForm();
+  await followTokenLink();
+  const [asked, query] = location.hash.slice(1).split("?");
+  const name = Object.hasOwn(SCREENS, asked) ? asked : "talk";
+  if (name !== shown) SCREENS[shown]?.leave();
   shown = name;
-  $("#token-form").hidden = true;
-  for (const section of document.querySelectorAll("[data-page]")) section.hidden = section.dataset.page !== name;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  return PAGES.get(name).enter?.();
-});
+  for (const section of document.querySelectorAll("[data-screen]")) {
+    section.hidden = section.dataset.screen !== name;
+  }
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  }
+  SCREENS[name].enter(new URLSearchParams(query));
+}
 
-function setTheme(theme) {
-  document.documentElement.style.colorScheme = theme;
+function applyTheme() {
+  document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
 }
 
 $("#theme").onclick = () => {
-  const isDark = (localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+  const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const isDark = (localStorage.getItem("theme") ?? usual) === "dark";
   localStorage.setItem("theme", isDark ? "light" : "dark");
-  setTheme(localStorage.getItem("theme"));
+  applyTheme();
 };
-$("#language").onclick = () => {
-  switchLanguage();
-  route();
-};
-$("#token-form").onsubmit = (event) => {
-  keepToken($("#token").value);
-  event.target.reset();
-  route(event);
-};
+$("#language").onclick = switchLanguage;
 window.onhashchange = route;
-window.onpagehide = () => PAGES.get(shown)?.leave?.();
-setTheme(localStorage.getItem("theme") ?? "");
+onUnlocked(route);
+applyTheme();
 translate(document);
 route();
+watchHealth();
