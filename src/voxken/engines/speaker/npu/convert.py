@@ -6,7 +6,7 @@ import platform
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from io import StringIO
 from pathlib import Path
@@ -39,7 +39,7 @@ _SAME = 0.9999
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    architecture: int = 68
+    chip: htp.Chip = htp.QCS6490
     activation_bits: int = 16
     htp_clips: int = 4
 
@@ -91,9 +91,9 @@ class _Conversion:
         with self._step("check on the CPU"):
             on_cpu = self._checked(WholeNetwork(folder / bundle.MODEL), held_out, expected)
         with self._step("compile"):
-            htp.load(folder / bundle.MODEL, recipe.architecture, folder / bundle.CONTEXT)
+            htp.compile_context(folder / bundle.MODEL, recipe.chip, folder / bundle.CONTEXT)
         with self._step("check on the HTP"):
-            network = htp.load(folder / bundle.CONTEXT, recipe.architecture)
+            network = htp.load(folder / bundle.CONTEXT, recipe.chip.htp_arch)
             few = np.unique(np.linspace(0, len(held_out) - 1, recipe.htp_clips).astype(int))
             on_htp = self._checked(network, [held_out[n] for n in few], expected[few])
         np.savez(
@@ -104,7 +104,7 @@ class _Conversion:
             "versions": versions | {"onnxruntime": onnxruntime.__version__},
             "machine": platform.machine(),
             "htp": "emulated: no time here is a device's" if htp.is_emulated() else "real",
-            "htp_arch": recipe.architecture,
+            **asdict(recipe.chip),
             "source_sha256": sha256_of(self._source),
             "quantisation": f"W8A{recipe.activation_bits}",
             "calibration_clips": len(fitting),
@@ -116,7 +116,7 @@ class _Conversion:
             "seconds": self._seconds,
         }
         (folder / bundle.REPORT).write_text(json.dumps(report, indent=2) + "\n")
-        bundle.seal(folder, recipe.architecture, "campplus")
+        bundle.seal(folder, recipe.chip.htp_arch, "campplus")
         return report
 
     def _windows(self, clips: Sequence[Audio]) -> list[Floats]:

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,18 @@ from voxken.engines.speaker.fbank.embedder import WholeNetwork
 MEMINFO = Path("/proc/meminfo")
 
 _DSP_DEVICES = ("/dev/fastrpc-cdsp", "/dev/fastrpc-cdsp-secure", "/dev/adsprpc-smd")
+
+
+@dataclass(frozen=True, slots=True)
+class Chip:
+    """What a context is compiled for. 0 leaves a choice to Qualcomm's compiler."""
+
+    htp_arch: int
+    soc_model: int = 0  # Qualcomm's number for the chip
+    vtcm_mb: int = 0  # on-chip memory; a context that asks for more than there is does not load
+
+
+QCS6490 = Chip(htp_arch=68, soc_model=35, vtcm_mb=2)  # for v68 the compiler would assume 4 MB
 
 
 def is_emulated() -> bool:
@@ -51,14 +64,23 @@ def load_runtime() -> Any:
     return onnxruntime_qnn
 
 
-def load(path: Path, architecture: int, keep_context_at: Path | None = None) -> WholeNetwork:
+def load(context: Path, architecture: int) -> WholeNetwork:
+    return _network(context, Chip(architecture))
+
+
+def compile_context(model: Path, chip: Chip, context: Path) -> None:
+    _network(model, chip, context)
+
+
+def _network(path: Path, chip: Chip, keep_context_at: Path | None = None) -> WholeNetwork:
     def provider(options: Any) -> None:
         plug_in = load_runtime()
         devices = [each for each in ort.get_ep_devices() if each.ep_name == plug_in.EP_NAME]
         devices.sort(key=lambda each: each.device.type != ort.OrtHardwareDeviceType.NPU)
         if not devices:
             raise ModelError("Qualcomm's runtime finds no device")
-        own = {"backend_path": plug_in.get_qnn_htp_path(), "htp_arch": str(architecture)}
+        own = {name: str(value) for name, value in asdict(chip).items() if value}
+        own["backend_path"] = plug_in.get_qnn_htp_path()
         # Otherwise the first and last nodes go to the CPU, which is forbidden below.
         options.add_provider_for_devices(devices[:1], own | {"offload_graph_io_quantization": "0"})
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")

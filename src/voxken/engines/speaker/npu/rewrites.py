@@ -20,6 +20,21 @@ def fix_shapes(model: onnx.ModelProto) -> int:
     return count - len(model.graph.node)
 
 
+def replace_expands(model: onnx.ModelProto) -> int:
+    """Multiply by ones instead: the QCS6490 refuses an Expand whose output has its own scale."""
+    graph = model.graph
+    shapes = {
+        info.name: np.array([dim.dim_value for dim in info.type.tensor_type.shape.dim], np.int64)
+        for info in graph.value_info
+    }
+    expands = [node for node in graph.node if node.op_type == "Expand"]
+    for node in expands:
+        ones = np.ones(shapes[node.output[0]] // shapes[node.input[0]], np.float32)
+        node.op_type, node.input[1] = "Mul", f"{node.output[0]}_ones"
+        graph.initializer.append(numpy_helper.from_array(ones, node.input[1]))
+    return len(expands)
+
+
 def replace_batch_norms(model: onnx.ModelProto) -> int:
     graph, nodes, count = model.graph, [], 0
     weights = {tensor.name: tensor for tensor in graph.initializer}
@@ -54,4 +69,4 @@ def add_zero_biases(model: onnx.ModelProto) -> int:
     return len(bare)
 
 
-REWRITES = (fix_shapes, replace_batch_norms, add_zero_biases)
+REWRITES = (fix_shapes, replace_expands, replace_batch_norms, add_zero_biases)
