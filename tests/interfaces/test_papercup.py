@@ -141,3 +141,18 @@ def test_install_keeps_the_originals_and_its_scripts_run(tmp_path):
     assert [path.read_text() for path in folder.glob("*.orig*")] == ["theirs"]
     with started([sys._base_executable, folder / "stt.py"]) as stt:
         assert "weather" in transcribed(stt, 1, turn_of("john").samples)["text"]
+
+
+def test_on_windows_the_script_outlives_the_sidecar_and_passes_on_its_status(tmp_path):
+    (tmp_path / "stt.py").touch()
+    install(tmp_path)
+    as_windows = (
+        "import os, runpy, subprocess, sys; sys.platform = 'win32'; del os.execv;"
+        "runpy.run_path(sys.argv[1])"
+    )
+    command = [sys._base_executable, "-c", as_windows]
+    with started([*command, tmp_path / "tts_kokoro.py"], KOKORO_PREWARM="0") as tts:
+        send(tts, 1, 0)
+        assert (speech(tts)[0][0], tts.poll()) == (1, None)
+    environment = os.environ | {"XTTS_REFERENCE_WAV": "/no/such.wav"}
+    assert subprocess.run([*command, tmp_path / "tts_xtts.py"], env=environment).returncode == 2

@@ -14,6 +14,7 @@ _ARGUMENTS = {
 _MARK = "# Written by `voxken sidecar install`. To undo it, put the .orig file back.\n"
 _SCRIPT = """\
 import os
+import subprocess
 import sys
 from importlib.util import find_spec
 
@@ -22,6 +23,10 @@ for engine, module in (("MELOTTS", "melo"), ("XTTS", "TTS")):
     if find_spec(module):
         os.environ.setdefault(f"VOXKEN_SPEECH__{{engine}}__PYTHON", sys.executable)
 command = {command!a}
+if sys.platform == "win32":
+    # There execv starts another process and ends this one, which is the one that Node watches.
+    # The sidecar ends when Node closes its input.
+    sys.exit(subprocess.call(command, stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr))
 os.execv(command[0], command)
 """
 

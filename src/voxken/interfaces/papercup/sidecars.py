@@ -42,13 +42,13 @@ def serve_stt(pipes: Pipes) -> None:
 
 def serve_tts(pipes: Pipes, engine: str) -> None:
     with Voxken(settings=variables.tts_settings(os.environ, engine)) as voxken:
-        speech, engines = voxken.settings.speech, voxken.speech_engines()
+        speech = voxken.settings.speech
         request: dict[str, Any] = {}
         if engine in ("auto", "kokoro"):
             request = variables.kokoro_request(os.environ)
             extra = {"voice": request.get("voice", "af_heart")}
         elif engine in ("melotts", "xtts"):
-            (language,) = engines[engine]
+            language = speech.melotts.code if engine == "melotts" else speech.xtts.code
             # Korean has this engine first in its route, and so keeps its fallback.
             request = {"language": language, "engine": None if language == "ko" else engine}
             melo = {"lang": speech.melotts.language, "speaker": speech.melotts.speaker or language}
