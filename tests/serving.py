@@ -2,14 +2,16 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2
-from sounds import eventually
+from sounds import encoded, eventually
 
 LINK = r"((https?)://\S+:(\d+)/#token=(\S+))"
 
@@ -53,3 +55,33 @@ def active(server, kind):
         server.http.get("/metrics", headers=server.key).text,
     )
     return float(line[1])
+
+
+def memory_of(server):
+    """MiB by name, such as VmRSS now and VmHWM at its peak. Linux only."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return {name: int(size) >> 10 for name, size in re.findall(r"(Vm\w+):\s+(\d+)", status)}
+
+
+def wav(audio):
+    return encoded(audio, "wav", "pcm_s16le")
+
+
+def connection(server, sent=b""):
+    """A bare socket, whose small buffer soon fills if it is not read."""
+    client = socket.socket()
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    client.settimeout(120)
+    client.connect(("127.0.0.1", server.port))
+    client.sendall(sent)
+    return client
+
+
+def raw_post(server, path, content_type, body, stated=None):
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {stated or len(body)}\r\n"
+    return connection(server, f"{head}Content-Type: {content_type}\r\n\r\n".encode() + body)
+
+
+def raw_request(server, file, path="/v1/turns", stated=None):
+    form = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n%b\r\n--b--\r\n'
+    return raw_post(server, path, "multipart/form-data; boundary=b", form % file, stated)

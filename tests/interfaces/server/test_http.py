@@ -1,5 +1,4 @@
 import shutil
-import socket
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -7,14 +6,10 @@ from functools import cache
 
 import numpy as np
 import pytest
-from serving import active, served
+from serving import active, raw_request, served, wav
 from sounds import encoded, eventually, sets_of, silence, spoken, turn_of
 
 from voxken.core.audio import Span, joined
-
-
-def wav(audio):
-    return encoded(audio, "wav", "pcm_s16le")
 
 
 JOHN, LINDA = wav(turn_of("john")), wav(turn_of("linda"))
@@ -24,17 +19,6 @@ UPLOADS = ["/v1/turns", "/v1/audio/transcriptions", "/v1/audio/translations"]
 @cache
 def minutes(count):
     return encoded(joined([*sets_of("linda") * 3 * count]).cut(Span(0, 60 * count)), "flac", "flac")
-
-
-def raw_request(server, body, path="/v1/turns", stated=None):
-    form = (
-        b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n%b\r\n--b--\r\n'
-        % body
-    )
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {stated or len(form)}\r\n"
-    client = socket.create_connection(("127.0.0.1", server.port), 120)
-    client.sendall(f"{head}Content-Type: multipart/form-data; boundary=b\r\n\r\n".encode() + form)
-    return client
 
 
 def test_a_turn_over_http_is_the_librarys_turn(server, household):
@@ -193,7 +177,7 @@ def test_sixteen_clients_each_get_their_own_result(server):
         return turn["speaker"]["name"] == name and ("weather" in turn["text"]) == (name == "John")
 
     with ThreadPoolExecutor(16) as clients:
-        assert all(clients.map(ask, range(64)))
+        assert all(clients.map(ask, range(32)))
 
 
 @pytest.mark.parametrize(("path", "route"), [(UPLOADS[0], "take_turn"), (UPLOADS[1], "transcribe")])

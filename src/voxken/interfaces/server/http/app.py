@@ -1,5 +1,6 @@
 """The routes, put together."""
 
+import logging
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
+from starlette.routing import Match
 from starlette.types import ASGIApp
 
 from voxken.interfaces.server.failures import Failure
@@ -29,10 +31,12 @@ from voxken.interfaces.server.http.realtime import connection as realtime
 from voxken.interfaces.server.service import Service
 
 _WEB = Path(__file__).parent.parent / "web"
+_METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
 
 
 def make_app(service: Service, access: Access) -> ASGIApp:
     MultiPartParser.spool_max_size = service.options.max_upload_bytes  # voices never touch the disk
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it logs clients' mistakes
     app = FastAPI(
         title="voxken",
         version=version("voxken"),
@@ -61,7 +65,7 @@ def make_app(service: Service, access: Access) -> ASGIApp:
         "/metrics",
         tags=["server"],
         response_class=Response,
-        responses={200: {"content": openapi.text("text/plain")}},
+        responses={200: {"content": openapi.PLAIN}},
     )
     async def metrics() -> Response:
         """For Prometheus."""
@@ -89,7 +93,16 @@ def make_app(service: Service, access: Access) -> ASGIApp:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    return response_for(request.app.state.service, error)
+    response = response_for(request.app.state.service, error)
+    if response.status_code == 405 and not request.url.path.startswith("/static/"):
+        # Starlette lists the methods of only the first route that has this path.
+        response.headers["Allow"] = ", ".join(m for m in _METHODS if _has_route(request, m))
+    return response
+
+
+def _has_route(request: Request, method: str) -> bool:
+    scope = {**request.scope, "method": method}
+    return any(route.matches(scope)[0] is Match.FULL for route in request.app.routes)
 
 
 async def _leave_to_guard(_: Request, error: Exception) -> Response:

@@ -16,9 +16,9 @@ ERRORS: dict[int | str, dict[str, Any]] = {
     },
 }
 
-
-def text(*media_types: str) -> dict[str, Any]:
-    return {each: {"schema": {"type": "string"}} for each in media_types}
+_EVENT = {"type": "object", "properties": {"data": {"type": "string", "description": "JSON"}}}
+EVENTS = {"text/event-stream": {"schema": _EVENT}}
+PLAIN = {"text/plain": {"schema": {"type": "string"}}}
 
 
 def binary(*media_types: str) -> dict[str, Any]:

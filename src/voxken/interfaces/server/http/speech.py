@@ -36,7 +36,7 @@ class SpeechRequest(BaseModel):
         json_schema_extra={"examples": [{"input": "Dinner is ready.", "voice": "alloy"}]}
     )
 
-    input: str
+    input: str = Field(json_schema_extra={"minLength": 1})
     model: str = ""
     voice: str | VoiceId | None = None
     response_format: _Form = "mp3"
@@ -52,7 +52,7 @@ def server_event(**fields: Any) -> str:
 @router.post(
     "/audio/speech",
     response_class=Response,
-    responses={200: {"content": _SOUNDS | openapi.text("text/event-stream")}},
+    responses={200: {"content": _SOUNDS | openapi.EVENTS}},
 )
 async def speak(service: Serving, cancel: Cancel, asked: SpeechRequest) -> Response:
     """`model` may be any name; that of a speech engine chooses it."""

@@ -57,7 +57,7 @@ _FORM = {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA
 _DOCUMENTED: dict[str, Any] = {
     "openapi_extra": {"requestBody": _FORM},
     "response_model": schemas.Transcript | schemas.VerboseTranscript | schemas.DiarizedTranscript,
-    "responses": {200: {"content": openapi.text("text/plain", "text/event-stream")}},
+    "responses": {200: {"content": openapi.PLAIN | openapi.EVENTS}},
 }
 
 
