@@ -83,5 +83,7 @@ def raw_post(server, path, content_type, body, stated=None):
 
 
 def raw_request(server, file, path="/v1/turns", stated=None):
-    form = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n%b\r\n--b--\r\n'
+    form = (
+        b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n%b\r\n--b--\r\n'
+    )
     return raw_post(server, path, "multipart/form-data; boundary=b", form % file, stated)

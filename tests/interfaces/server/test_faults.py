@@ -144,7 +144,9 @@ def test_a_voice_that_is_not_installed_is_not_downloaded(http, monkeypatch):
 def test_the_settings_map_stock_voices(household, monkeypatch):
     def configure(**voices):
         serve = replace(household.settings.serve, voices=voices)
-        monkeypatch.setattr(household, "settings", household.settings.model_copy(update={"serve": serve}))
+        monkeypatch.setattr(
+            household, "settings", household.settings.model_copy(update={"serve": serve})
+        )
 
     configure(Alloy="en_US-ljspeech-medium")
     with client_of(household) as http:

@@ -12,7 +12,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from voxken import PcmEncoder
-from voxken.core.audio import joined
+from voxken.core.audio import Audio, Span, joined
 
 QUESTION = "What is the weather like tomorrow morning?"
 
@@ -186,6 +186,63 @@ def test_realtime_with_commits_and_telephone_audio(live):
     append(live, encoded(turn_of("john"), "mulaw", "pcm_mulaw", 8000))
     live.input_audio_buffer.commit()
     assert until_completed(live)[-1].transcript == QUESTION
+
+
+def configure(live, **own):
+    own = {"format": {"type": "audio/pcm", "rate": 16_000}, **own}
+    live.session.update(session={"type": "transcription", "audio": {"input": own}})
+
+
+def pcm(*parts):
+    return PcmEncoder(16_000, 16_000).push(joined(parts).samples)
+
+
+def test_realtime_answers_a_late_commit_after_the_turn_and_refuses_an_empty_one(live):
+    configure(live)
+    append(live, pcm(turn_of("john"), silence(0.8)))
+    live.input_audio_buffer.commit()
+    live.input_audio_buffer.commit()
+    spoken_turn, late, empty = (until_completed(live)[-1] for _ in range(3))
+    assert (spoken_turn.transcript, spoken_turn.to_dict()["languages"]) == (
+        QUESTION,
+        [{"code": "en"}],
+    )
+    assert (late.transcript, empty.error.code) == ("", "input_audio_buffer_commit_empty")
+
+
+def test_realtime_ends_a_turn_when_audio_stops_and_times_count_only_audio(live):
+    configure(live)
+    starts = []
+    for _ in range(2):
+        append(live, pcm(silence(1), turn_of("john")))
+        *events, completed = until_completed(live)
+        assert completed.transcript == QUESTION
+        starts += [each.audio_start_ms for each in events if each.type.endswith("started")]
+    assert starts[1] - starts[0] == pytest.approx(1000 * (1 + turn_of("john").seconds), abs=100)
+
+
+def test_realtime_keywords_guide_the_spelling_and_do_not_cut_a_turn(live):
+    clip = spoken("Please call Kathryn now.")
+    for name, following in (("Catherine", "Kathryn"), ("Kathryn", "Catherine")):
+        configure(live, transcription={"languages": ["en"], "keywords": [name]})
+        append(live, pcm(clip.cut(Span(0, 0.8))))
+        while not live.recv().type.endswith("started"):
+            pass
+        configure(live, transcription={"keywords": [following]})
+        append(live, pcm(clip.cut(Span(0.8, 9)), silence(0.8)))
+        assert until_completed(live)[-1].transcript.startswith(f"Please call {name}")
+
+
+def test_realtime_drops_old_silence_for_a_client_that_commits_late(live):
+    configure(live, turn_detection=None)
+    room = Audio(np.random.default_rng(0).normal(0, 0.002, 16_000 * 155).astype(np.float32))
+    data = pcm(room, turn_of("john"), room, turn_of("linda"), silence(0.3))
+    for start in range(0, len(data), 32_000):
+        live.input_audio_buffer.append(audio=base64.b64encode(data[start:][:32_000]).decode())
+    live.input_audio_buffer.commit()
+    completed = until_completed(live)[-1]
+    assert completed.transcript.startswith(QUESTION)
+    assert ("lights" in completed.transcript, completed.turn["duration"] < 30) == (True, True)
 
 
 def test_realtime_drops_a_committed_turn_when_its_client_leaves(live, server):
