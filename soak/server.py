@@ -1,19 +1,23 @@
-"""Mixed turns, enrolments, replies and cancels through the server, watching what it holds."""
+"""Floods of long uploads, then mixed work under a memory cap, watching what the server holds."""
 
 import argparse
+import json
 import os
 import random
+import resource
 import socket
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from corpus import audio_of, clips, enrolment_sets
-from serving import active, served
-from sounds import encoded, eventually
+from serving import active, connection, memory_of, raw_post, raw_request, served, wav
+from sounds import encoded, eventually, silence
 
-from voxken.core.audio import Span
+from voxken.core.audio import Span, joined
 
 REPLIES = (
     (Path(__file__).parent.parent / "benchmarks/replies.txt")
@@ -22,8 +26,9 @@ REPLIES = (
     .replace("\n", " ")
     .split(". ")
 )
-KINDS = {"turn": 900, "cancel": 50, "reply": 35, "bad": 12, "enrolment": 3}
-ROUNDS, CLIENTS = 10, 3
+KINDS = {"turn": 890, "cancel": 50, "reply": 35, "bad": 12, "stall": 7, "long": 3, "enrolment": 3}
+ROUNDS, CLIENTS, IDLE_SECONDS = 10, 3, 2
+FLOOD_CAP, MIXED_CAP = 1100, 2048  # MiB of private memory, stacks included
 PEOPLE = [*list(enrolment_sets("en").items())[:3], *list(enrolment_sets("ko").items())[:2]]
 # Two voices that come and go. They never speak a turn, so any turn with their name is wrong.
 VISITORS = list(enrolment_sets("en").items())[3:5]
@@ -33,10 +38,53 @@ SPOKEN = [
     for clip in clips(folder, "test", "stranger")
     if clip.speaker not in dict(VISITORS)
 ]
+LONG = encoded(joined([audio_of(SPOKEN[0]), silence(299)]).cut(Span(0, 299)), "flac", "flac")
 
 
-def wav(audio):
-    return encoded(audio, "wav", "pcm_s16le")
+def cap(server, mebibytes):
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (mebibytes << 20, -1))
+
+
+def send_long(server, clients):
+    def send(_):
+        return server.http.post("/v1/turns", files={"file": LONG}).status_code
+
+    with ThreadPoolExecutor(clients) as pool:
+        return Counter(pool.map(send, range(clients)))
+
+
+def flood():
+    """Thirty small files of 299 s at once; then twelve under a cap, and under one too low."""
+    with TemporaryDirectory() as home, served(home) as server:
+        assert send_long(server, 30) == {200: 30}
+        time.sleep(5)
+        memory = memory_of(server)
+        print("30 long uploads: {VmHWM} MiB at the peak, {VmRSS} MiB 5 s later".format(**memory))
+        assert memory["VmHWM"] < 1000
+        assert memory["VmRSS"] < 600
+        for limit, status in ((FLOOD_CAP, 200), (memory["VmData"] + 50, 503)):
+            cap(server, limit)
+            print(f"12 under {limit} MiB:", statuses := dict(send_long(server, 12)), flush=True)
+            assert statuses == {status: 12}
+        assert server.http.get("/health").status_code == 200
+
+
+def stall(server, chance):
+    """A client that goes quiet at some stage. The server must be the one to hang up."""
+    speech = json.dumps({"input": ". ".join(REPLIES), "response_format": "pcm"}).encode()
+    begin = chance.choice(
+        [
+            lambda: connection(server),
+            lambda: connection(server, b"POST /v1/turns HT"),
+            lambda: raw_request(server, LONG[:9000], stated=len(LONG)),
+            lambda: raw_post(server, "/v1/audio/speech", "application/json", speech),
+        ]
+    )
+    with begin() as client, suppress(ConnectionError):
+        if client.recv(12) == b"HTTP/1.1 200":
+            time.sleep(30)  # by now the buffers are full, and the limit has passed
+        received = b"".join(iter(lambda: client.recv(1 << 16), b""))
+        assert not received.endswith(b"0\r\n\r\n"), "the whole answer waited for it"
 
 
 def enrol(http, name, sets):
@@ -62,6 +110,10 @@ def act(server, seed):
         return f"{who}, " + {None: "unnamed", clip.speaker: "named"}.get(name, "misnamed")
     if kind == "reply":
         http.post("/v1/audio/speech", json={"input": chance.choice(REPLIES)}).raise_for_status()
+    elif kind == "long":
+        assert send_long(server, 3) == {200: 3}
+    elif kind == "stall":
+        stall(server, chance)
     elif kind == "bad":
         assert (
             http.post("/v1/turns", files={"file": content[: chance.randrange(40)]}).status_code
@@ -101,7 +153,9 @@ def holdings(pid):
 
 def main(count):
     outcomes, held = Counter(), []
-    with TemporaryDirectory() as home, served(home, ENROLMENT__IDLE_SECONDS=10) as server:
+    settings = {"ENROLMENT__IDLE_SECONDS": 10, "SERVE__IDLE_SECONDS": IDLE_SECONDS}
+    with TemporaryDirectory() as home, served(home, **settings) as server:
+        cap(server, MIXED_CAP)
         server.http.headers.update(server.key)
         for name, sets in PEOPLE:
             enrol(server.http, name, sets)
@@ -111,6 +165,8 @@ def main(count):
                     clients.map(lambda seed: act(server, seed), range(number, count, ROUNDS))
                 )
                 eventually(lambda: not active(server, "jobs"))
+                send_long(server, 1)  # so that every round is measured after memory was given back
+                time.sleep(5)
                 held.append(holdings(server.process.pid))
                 print("{} MiB, {} threads, {} descriptors".format(*held[-1]), flush=True)
     print(dict(sorted(outcomes.items())))
@@ -124,5 +180,8 @@ def main(count):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=10_000)
-    main(parser.parse_args().count)
+    parser.add_argument("--count", type=int, default=10_000, help="0 for the floods alone")
+    count = parser.parse_args().count
+    flood()
+    if count:
+        main(count)

@@ -1,16 +1,19 @@
+import re
 import shutil
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 from serving import active, raw_request, served, wav
 from sounds import encoded, eventually, sets_of, silence, spoken, turn_of
 
+from voxken import Settings
 from voxken.core.audio import Span, joined
-
+from voxken.interfaces.server.server import link_to
 
 JOHN, LINDA = wav(turn_of("john")), wav(turn_of("linda"))
 UPLOADS = ["/v1/turns", "/v1/audio/transcriptions", "/v1/audio/translations"]
@@ -19,6 +22,16 @@ UPLOADS = ["/v1/turns", "/v1/audio/transcriptions", "/v1/audio/translations"]
 @cache
 def minutes(count):
     return encoded(joined([*sets_of("linda") * 3 * count]).cut(Span(0, 60 * count)), "flac", "flac")
+
+
+def test_the_docker_image_serves_both_its_ports_and_links_to_localhost(monkeypatch):
+    dockerfile = (Path(__file__).parents[3] / "deploy/Dockerfile").read_text()
+    for name, value in re.findall(r"(VOXKEN_SERVE__\w+)=(\S+)", dockerfile):
+        monkeypatch.setenv(name, value)
+    options = Settings().serve
+    assert f"EXPOSE {options.port} {options.wyoming_port}\n" in dockerfile
+    assert options.host == options.wyoming_host == "0.0.0.0"
+    assert link_to(options.host, options.port, options) == "http://localhost:8000"
 
 
 def test_a_turn_over_http_is_the_librarys_turn(server, household):

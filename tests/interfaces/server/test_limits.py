@@ -54,8 +54,8 @@ def test_small_files_of_long_audio_take_little_memory_and_give_it_back(strict, f
     with ThreadPoolExecutor(6) as clients:
         answers = list(clients.map(lambda _: turn(strict, five_minutes).json(), range(6)))
     assert {answer["speaker"]["name"] for answer in answers} == {"John"}
-    assert memory_of(strict)["VmHWM"] < before + 250  # all at once, they take over 1,000
-    eventually(lambda: memory_of(strict)["VmRSS"] < before + 40)
+    assert memory_of(strict)["VmHWM"] < before + 250
+    eventually(lambda: memory_of(strict)["VmRSS"] < before + 30)
 
 
 @linux_only

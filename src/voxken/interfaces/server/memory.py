@@ -31,8 +31,8 @@ class Memory:
         self.limit, self.held = limit, 0
         self._rehearse = rehearse
         self._timer: asyncio.TimerHandle | None = None
-        if _GLIBC:  # or each request's thread gets a heap of its own, which no other can reuse
-            _GLIBC.mallopt(_M_ARENA_MAX, 4)
+        if _GLIBC:  # or each thread gets a heap of its own, whose end `malloc_trim` cannot free
+            _GLIBC.mallopt(_M_ARENA_MAX, 1)
 
     def hold(self) -> "Hold":
         return Hold(self)

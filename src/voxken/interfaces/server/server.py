@@ -88,7 +88,8 @@ async def _serve(server: _Http, service: Service, web: socket.socket, token: str
             server.should_exit = True
             raise
         service.is_warm = True
-        tell(f"Ready: {_link(web, options)}/#token={token}")
+        host, port = web.getsockname()[:2]
+        tell(f"Ready: {link_to(host, port, options)}/#token={token}")
 
     warming = asyncio.create_task(warm())
     try:
@@ -112,8 +113,8 @@ def _listening(host: str, port: int) -> socket.socket:
     return bound
 
 
-def _link(web: socket.socket, options: ServeOptions) -> str:
-    (host, port), is_secure = web.getsockname()[:2], bool(options.certificate)
+def link_to(host: str, port: int, options: ServeOptions) -> str:
+    is_secure = bool(options.certificate)
     if not (is_secure or is_loopback(host)):
         tell("warning: without --certificate, other machines' browsers cannot use the microphone")
     if host in ("0.0.0.0", "::"):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from contextlib import ExitStack
+from http import HTTPStatus
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -65,8 +66,9 @@ class Guard:
         async def send_safely(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                if message["status"] >= 400 and _JSON not in message["headers"]:
-                    raise HTTPException(message["status"])  # a library's, such as for a bad Range
+                if (code := message["status"]) >= 400 and _JSON not in message["headers"]:
+                    # A library's own, such as for a bad Range.
+                    raise Refused(Failure(code, HTTPStatus(code).phrase))
                 status, message["headers"] = message["status"], [*message["headers"], *_SAFETY]
             await send(message)
 
