@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from voxken.interfaces.server.failures import OUT_OF_MEMORY, Failure, failure_of, is_out_of_memory
+from voxken.interfaces.server.failures import OUT_OF_MEMORY, Failure, is_out_of_memory
 from voxken.interfaces.server.service import Service
 
 TOO_MANY_CONNECTIONS = Failure(503, "the server has its limit of connections", "busy")
@@ -25,10 +25,6 @@ def failure_for(service: Service, error: Exception) -> Failure:
         param = ".".join(str(part) for part in first["loc"] if part not in ("body", "query"))
         return Failure(400, f"{param or 'the body'}: {first['msg']}", param=param or None)
     return service.failure(error)
-
-
-def described(error: Exception) -> tuple[int, dict[str, Any]]:
-    return (failure := failure_of(error)).status, fields_of(failure)
 
 
 def fields_of(failure: Failure) -> dict[str, Any]:
