@@ -33,13 +33,14 @@ def test_every_answer_has_a_schema_and_every_error_is_the_one_sent(server):
     ("schema", "path", "file", "fields"),
     [
         (schemas.Turn, "/v1/turns", MEETING, {"explain": "true"}),
+        (schemas.Speaker, "/v1/identify", JOHN, {"explain": "true"}),
         (schemas.Transcript, "/v1/audio/transcriptions", JOHN, {}),
         (schemas.Transcript, "/v1/audio/transcriptions", JOHN, {"include": "logprobs"}),
         (schemas.VerboseTranscript, "/v1/audio/transcriptions", JOHN, VERBOSE),
         (schemas.DiarizedTranscript, "/v1/audio/transcriptions", MEETING, DIARIZED),
         (schemas.ErrorAnswer, "/v1/turns", b"not audio", {}),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_answers_have_just_the_documented_fields(server, schema, path, file, fields):
     answer = server.http.post(path, files={"file": file}, data=fields, headers=server.key)

@@ -36,9 +36,10 @@ class NearVoice(TypedDict):
 
 
 class Explanation(TypedDict):
-    reason: str
+    reason: Annotated[str | None, Field(description="Why there is no name")]
     advice: str
     speech_seconds: Seconds
+    required_score: float | None
     required_confidence: Confidence
     nearest: NotRequired[Annotated[list[NearVoice], Field(description="Only with the token")]]
 
