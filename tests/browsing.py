@@ -24,7 +24,7 @@ window.AudioContext = class extends RealContext {
   createMediaStreamSource() { return { connect: (node) => (microphone.port = node.port) }; }
 };
 window.AudioWorkletNode = class { port = {}; };
-navigator.mediaDevices.getUserMedia = async () => {
+(navigator.mediaDevices ?? {}).getUserMedia = async () => {
   if (window.refusal) throw new DOMException("", refusal);
   window.microphone = { muted: false, isOpen: true, stop() { this.isOpen = false; } };
   return { getAudioTracks: () => [microphone] };
