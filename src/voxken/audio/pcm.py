@@ -3,6 +3,7 @@
 import numpy as np
 
 from voxken.audio.decode import MAX_CHANNELS, RATES
+from voxken.audio.downmix import Downmix
 from voxken.audio.resample import Resampler
 from voxken.core.audio import SAMPLE_RATE, Floats
 from voxken.core.errors import AudioError
@@ -18,7 +19,7 @@ class PcmDecoder:
             raise AudioError(f"cannot read PCM samples of {width} bytes")
         self._channels, self._width = channels, width
         self._resampler = Resampler(sample_rate, SAMPLE_RATE)
-        self._partial = b""
+        self._partial, self._downmix = b"", Downmix()
 
     def push(self, data: bytes) -> Floats:
         data, width = self._partial + data, self._width
@@ -28,8 +29,8 @@ class PcmDecoder:
         wide[:, 4 - width :] = np.frombuffer(data, np.uint8, whole).reshape(-1, width)
         if width == 1:  # the one width that is unsigned
             wide[:, 3] ^= 0x80
-        mono = wide.view("<i4").reshape(-1, self._channels).mean(axis=1, dtype=np.float32)
-        return self._resampler.push(mono / np.float32(2**31))
+        floats = wide.view("<i4").reshape(-1, self._channels).astype(np.float32) / np.float32(2**31)
+        return self._resampler.push(self._downmix(floats))
 
     def flush(self) -> Floats:
         return self._resampler.flush()
