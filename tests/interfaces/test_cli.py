@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,14 +14,19 @@ from sounds import encoded, fan, load, silence, turn_of
 from voxken import Rejection, Settings, advice
 from voxken.audio import samples
 from voxken.core.audio import joined
+from voxken.runtime.cache import Cache
 
 LINDA, JOHN, CORI = map(samples.turn, ("linda", "john", "cori"))
 
 
 @pytest.fixture
 def run(tmp_path):
-    def run(*arguments, status=0, stdin=b"", **environment):
-        command = [Path(sys.executable).with_name("voxken"), *map(str, arguments)]
+    def run(*arguments, status=0, stdin=b"", fault=None, **environment):
+        """`fault` is Python that runs first."""
+        program = [Path(sys.executable).with_name("voxken")]
+        if fault:
+            program = [sys.executable, "-c", f"{fault}\nimport voxken.__main__"]
+        command = [*program, *map(str, arguments)]
         environment = os.environ | {"VOXKEN_HOME": str(tmp_path / "home")} | environment
         done = subprocess.run(command, input=stdin, capture_output=True, env=environment)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
@@ -201,3 +207,38 @@ def test_listen_answers_each_turn_of_a_file(run, tmp_path):
     done = run("listen", "--input", JOHN, "--reply", "echo It will rain.", "-o", replies, "--json")
     assert len(done.lines) == 1
     assert "rain" in run("turn", replies).stdout
+
+
+BROKEN_LANE = """
+from voxken.engines.speaker.fbank.embedder import FbankEmbedder
+FbankEmbedder.voiceprint = lambda *_: {}["private"]
+"""
+
+
+def test_listen_with_a_broken_lane_keeps_the_words_and_exits_1(run, household):
+    home = {"VOXKEN_HOME": str(household.settings.home)}
+    done = run("listen", "--input", JOHN, "--verbose", status=1, fault=BROKEN_LANE, **home)
+    assert "weather" in done.stdout
+    assert "1 of the turns failed" in done.stderr
+
+
+def test_a_fault_shows_its_place_and_with_verbose_its_stack(run):
+    fault = "import voxken.store.profiles as p; p.connect = lambda *_, **__: {}['pri' + 'vate']"
+    plain = run("profiles", "list", status=1, fault=fault).stderr
+    assert re.search(r"KeyError at voxken/store/profiles\.py:\d+", plain)
+    for arguments in (["--verbose", "profiles", "list"], ["profiles", "list", "--verbose"]):
+        verbose = run(*arguments, status=1, fault=fault).stderr
+        assert ("in _open" in verbose, "in _open" in plain) == (True, False)
+        assert "private" not in plain + verbose
+
+
+@pytest.mark.parametrize("command", [["models", "verify"], ["doctor"]])
+def test_a_damaged_converted_model_is_reported_and_discarded(run, command, tmp_path):
+    cache = Cache(tmp_path / "cache")
+    folder = cache.built("graphs", lambda folder: (folder / "weights").write_text("1234"))
+    (folder / "weights").write_text("12")
+    # Without models, so that the rest is quick.
+    bare = {"VOXKEN_MODELS": "", "HF_HUB_CACHE": str(tmp_path), "VOXKEN_CACHE": str(cache.root)}
+    done = run(*command, status=1, HF_HUB_OFFLINE="1", PIP_NO_INDEX="1", **bare)
+    assert re.search("graphs: damaged|FAILED: damaged.*graphs", done.stdout)
+    assert not folder.exists()

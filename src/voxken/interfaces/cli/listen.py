@@ -54,7 +54,8 @@ def listen(
     is_live = source is None or (source == "-" and not sys.stdin.seekable())
     chosen = {"pause": pause, "only_enrolled": only_enrolled or None}
     options: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
-    failures: list[VoxkenError] = []
+    failures: list[Exception] = []
+    failed_turns = 0
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
         voxken = cleanup.enter_context(
             o.open_voxken(
@@ -85,8 +86,11 @@ def listen(
         while event := status.next_event(stream):
             sink.take(event)
             _report(event, as_json, failures)
+            failed_turns += _is_failed_turn(event)
     if failures:
         raise failures[0]
+    if failed_turns:
+        raise VoxkenError(f"{failed_turns} of the turns failed; --verbose shows where")
 
 
 def _pieces(source: str, rate: int | None, channels: int) -> Iterator["Floats"]:
@@ -103,18 +107,26 @@ def _pieces(source: str, rate: int | None, channels: int) -> Iterator["Floats"]:
             yield from map(PcmDecoder(rate, channels).push, iter(lambda: pipe.read(1 << 15), b""))
 
 
-def _feed(stream: "LiveStream", pieces: Iterator["Floats"], failures: list[VoxkenError]) -> None:
+def _feed(stream: "LiveStream", pieces: Iterator["Floats"], failures: list[Exception]) -> None:
     try:
         for samples in pieces:
             stream.push(samples)
-    except (VoxkenError, OSError) as error:
+    except Exception as error:
         if stream.state != "closed":
-            failures.append(VoxkenError(error))
+            failures.append(error)
     finally:
         stream.end()
 
 
-def _report(event: "Event", as_json: bool, failures: list[VoxkenError]) -> None:
+def _is_failed_turn(event: "Event") -> bool:
+    from voxken.core.live import HeardTurn, Ignored
+
+    if isinstance(event, Ignored):
+        return event.reason == "failed"
+    return isinstance(event, HeardTurn) and bool(event.turn.errors)
+
+
+def _report(event: "Event", as_json: bool, failures: list[Exception]) -> None:
     from voxken.core.live import HeardTurn, Interrupted, Notice, ReplyEnded
 
     match event:
