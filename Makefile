@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-models lint bench soak kills fuzz lock
+.PHONY: demo test test-models test-install lint bench soak kills fuzz lock
 
 demo: .venv/main.installed
 	$(BIN)/voxken demo
@@ -18,6 +18,9 @@ lint: .venv/test.installed
 
 test-models: .venv/test.installed
 	$(BIN)/python scripts/test_models.py
+
+test-install:
+	$(PYTHON) scripts/test_install.py
 
 bench soak: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
 bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
