@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-models test-install lint bench soak kills fuzz lock
+.PHONY: demo test test-models test-install test-integrations lint bench soak kills fuzz lock
 
 demo: .venv/main.installed
 	$(BIN)/voxken demo
@@ -19,6 +19,9 @@ lint: .venv/test.installed
 test-models: .venv/test.installed
 	$(BIN)/python scripts/test_models.py
 
+test-integrations: test-models
+	$(BIN)/python scripts/test_integrations.py
+
 test-install:
 	$(PYTHON) scripts/test_install.py
 
@@ -34,16 +37,18 @@ soak: test-models
 	$(BIN)/python soak/server.py
 
 kills: .venv/test.installed
-	VOXKEN_TEST_KILLS=1000 $(BIN)/pytest tests/store -k kills
+	VOXKEN_TEST_KILLS=1000 $(BIN)/pytest tests/store tests/engines/speaker/test_npu.py -k kills
 
 fuzz: .venv/test.installed
 	$(BIN)/pytest soak/test_parsers.py
 
 # Needs uv.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+# The frameworks pin versions of their own, so `make test-integrations` installs them apart.
+EXTRAS := $(addprefix --extra ,japanese mandarin npu report sensevoice serve speech)
 lock:
-	$(LOCK) --all-extras --group test --group bench -o locks/bench.txt
-	$(LOCK) --all-extras --group test -c locks/bench.txt -o locks/test.txt
+	$(LOCK) $(EXTRAS) --group test --group bench -o locks/bench.txt
+	$(LOCK) $(EXTRAS) --group test -c locks/bench.txt -o locks/test.txt
 	$(LOCK) -c locks/bench.txt -o locks/main.txt
 
 $(BIN)/python:
