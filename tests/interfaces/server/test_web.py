@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 from serving import served
 from sounds import encoded, fan, sets_of, silence, spoken, turn_of
 
-from voxken import Rejection, advice
+import voxken
+from voxken import Rejection, SpeakerStatus, advice
 from voxken.audio import samples
 from voxken.core.audio import Span, joined
 
@@ -457,3 +458,14 @@ def test_each_ending_of_an_enrolment_is_told_with_a_new_start(visit):
         check_health(page)
         expect(ending).to_contain_text(cause)
         assert not page.evaluate("microphone.isOpen")
+
+
+def test_every_text_that_the_scripts_name_exists_in_both_languages(visit):
+    table = visit().evaluate("import('/static/strings.js').then((module) => module.STRINGS)")
+    for key, (english, korean) in table.items():
+        assert sorted(re.findall(r"{\d}", english)) == sorted(re.findall(r"{\d}", korean)), key
+        assert re.search("[가-힣]", korean) or key == "otherLanguage"
+    web = Path(voxken.__file__).parent / "interfaces" / "server" / "web"
+    sources = "".join(path.read_text("utf-8") for path in web.rglob("*.[jh]*"))
+    named = re.findall(r'(?:data-(?:text|label|placeholder)=|PageError\()"(\w+)"', sources)
+    assert {*named, *map(str, SpeakerStatus)} - {"identified"} <= set(table)

@@ -24,15 +24,13 @@ export class Recording {
 
   /** A WAV file of that stretch, or null if its start is no longer held. */
   wav(start = 0, end = this.seconds) {
-    const [first, last] = [start, end].map(
-      (time) => 2 * (Math.round(time * this.rate) - this.#dropped),
-    );
+    const [first, last] = [start, end].map((time) => Math.round(time * this.rate) - this.#dropped);
     if (first < 0) return null;
     let offset = 0;
     const parts = this.#blocks.map((block) => {
-      const [from, to] = [first, last].map((byte) => Math.max(0, byte - offset) / 2);
-      offset += block.byteLength;
-      return block.subarray(from, to);
+      const part = block.subarray(Math.max(0, first - offset), Math.max(0, last - offset));
+      offset += block.length;
+      return part;
     });
     const samples = new Blob(parts);
     const u16 = (...values) => new Uint16Array(values);
