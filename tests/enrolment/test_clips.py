@@ -53,6 +53,12 @@ def test_short_files_alone_make_a_profile_without_the_one_by_someone_else(voice)
     assert voice.turn(turn_of("linda")).speaker.name == "Linda"
 
 
+def test_too_few_short_files_ask_for_more_speech_not_for_the_skipped_one(voice):
+    with pytest.raises(EnrollmentRejected, match="TOO_FEW_SETS: 1 of 5") as caught:
+        voice.enroll("Linda", [b"", *(audio.cut(Span(0, 2)) for audio in LINDA[:2])])
+    assert reasons(caught.value.skipped) == [(0, "INVALID_AUDIO")]
+
+
 def test_two_peoples_files_enrol_neither(voice):
     with pytest.raises(EnrollmentRejected, match=r"INCONSISTENT_SPEAKER.*more than one person"):
         voice.enroll("Pat", [*LINDA, *JOHN[:3]])

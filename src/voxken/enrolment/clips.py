@@ -82,9 +82,10 @@ class ClipSorter:
         return [_audio_of(clips) for clips in sets], embeddings
 
     def _too_few(self, count: str) -> EnrollmentRejected:
-        """Named after the first file that was skipped, since mending that is what would help."""
-        if not (skipped := self.skipped):
-            return EnrollmentRejected(Rejection.TOO_FEW_SETS, count)
+        """Named after the first skipped file, unless short files show that speech is scarce."""
+        skipped = self.skipped
+        if not skipped or any(self._is_short([clip]) for clip in self._clips):
+            return EnrollmentRejected(Rejection.TOO_FEW_SETS, count, skipped)
         first = skipped[0]
         return EnrollmentRejected(first.code, f"{first.detail or first.file}; {count}", skipped)
 
