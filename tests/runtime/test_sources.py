@@ -25,6 +25,7 @@ def hub(monkeypatch):
         httpx2.Response(hub.status, request=httpx2.Request("GET", "/")).raise_for_status()
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", refuse)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
     return hub
 
@@ -67,7 +68,12 @@ def test_a_passing_fault_is_not_taken_for_a_refusal(tmp_path, hub, status):
     for _ in range(2):
         with pytest.raises(ModelUnavailable, match="the download failed"):
             ModelSources.at(None, tmp_path).get_unless_refused_today(CATALOGUE["campplus"])
-    assert len(hub.asked) == 2
+    download, quick_request = hub.asked
+    assert download in quick_request
+    hub.status = 403  # it is back
+    with pytest.raises(ModelUnavailable, match="refused"):
+        ModelSources.at(None, tmp_path).get_unless_refused_today(CATALOGUE["campplus"])
+    assert hub.asked[2:] == [quick_request, download]
 
 
 def test_a_mirror_is_asked_when_the_first_repository_refuses(tmp_path, hub, monkeypatch):
