@@ -84,9 +84,6 @@ def export_folders(root: Path) -> list[Path]:
     return folders
 
 
-parcel_folders = export_folders
-
-
 def read_export(folder: Path) -> ProfileExport:
     details = _details(folder / _DETAILS)
     if details.get("format", FORMAT) > FORMAT:

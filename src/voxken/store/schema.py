@@ -55,8 +55,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             audio_id INTEGER NOT NULL,
             PRIMARY KEY (voice_id, position)
         )""",
-        "INSERT INTO audio (id, samples) SELECT rowid, samples FROM old_sets",
-        "INSERT INTO sets SELECT voice_id, position, rowid FROM old_sets",
+        # Row by row, so that each takes the pages of the last, and the file does not double.
+        """CREATE TRIGGER move_set AFTER DELETE ON old_sets BEGIN
+            INSERT INTO audio (id, samples) VALUES (old.rowid, old.samples);
+            INSERT INTO sets VALUES (old.voice_id, old.position, old.rowid);
+        END""",
+        "DELETE FROM old_sets",
         "DROP TABLE old_sets",
     ),
 )
