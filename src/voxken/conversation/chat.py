@@ -33,8 +33,9 @@ class Chat:
         self._client = httpx2.Client(
             headers={"Authorization": f"Bearer {key}"} if (key := options.chat_key.strip()) else {},
             timeout=options.reply_timeout + 1,
-            limits=httpx2.Limits(max_keepalive_connections=0),  # a reply's own, to hang up
-            trust_env=False,  # what people say goes to that address alone, and never to a proxy
+            # Each reply has its own connection, to hang up. A given transport also takes no proxy
+            # from the environment, so what people say goes to that address alone.
+            transport=httpx2.HTTPTransport(limits=httpx2.Limits(max_keepalive_connections=0)),
         )
         self._histories: dict[str, deque[Message]] = defaultdict(
             lambda: deque(maxlen=_REMEMBERED_MESSAGES)
