@@ -4,12 +4,12 @@ The layers before and between the dense blocks stay in float32: in int8 they wou
 of what is left, and turn the embedding ten times as far.
 """
 
+import math
 from collections import defaultdict, deque
 from pathlib import Path
 
 import numpy as np
 import onnx
-from scipy.special import ndtr
 
 from voxken.core.audio import Floats
 from voxken.engines.speaker.fbank.features import BINS
@@ -122,4 +122,5 @@ class _Layers:
 def _mean_after_relu(mean: Floats, deviation: Floats) -> Floats:
     """Of a normal distribution."""
     z = mean / deviation
-    return np.asarray(mean * ndtr(z) + deviation * np.exp(-z * z / 2) / np.sqrt(2 * np.pi), "f4")
+    positive = np.vectorize(math.erfc)(-z / math.sqrt(2)) / 2
+    return np.asarray(mean * positive + deviation * np.exp(-z * z / 2) / np.sqrt(2 * np.pi), "f4")
