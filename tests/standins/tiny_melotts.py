@@ -50,6 +50,9 @@ corpora.mkdir(parents=True)
 with ZipFile(corpora / "cmudict.zip", "w") as archive:
     archive.writestr("cmudict/", "")
     archive.writestr("cmudict/cmudict", "A 1 AH0\n")
+(taggers := corpora.with_name("taggers")).mkdir()  # or importing g2p_en would download it
+with ZipFile(taggers / "averaged_perceptron_tagger.zip", "w") as archive:
+    archive.writestr("averaged_perceptron_tagger/", "")
 
 from melo.models import SynthesizerTrn  # noqa: E402 - importing MeloTTS loads the tokenizers above
 from melo.text.symbols import num_languages, num_tones, symbols  # noqa: E402

@@ -3,10 +3,9 @@ import shutil
 import pytest
 
 from voxken import ModelError, Voxken
-from voxken.core.errors import ModelUnavailable
 from voxken.engines.tts.kokoro import phonemes
 from voxken.runtime.catalogue import CATALOGUE
-from voxken.runtime.sources import ModelSources
+from voxken.runtime.sources import ModelRefused, ModelSources
 
 GERMAN = "de_DE-thorsten-medium"
 
@@ -16,7 +15,7 @@ def fresh(tmp_path, monkeypatch):
     """A machine with only the models in `tmp_path`, whose downloads are all refused."""
 
     def refuse(self, entry):
-        raise ModelUnavailable(f"'{entry.name}' was refused")
+        raise ModelRefused(f"'{entry.name}' was refused")
 
     monkeypatch.setattr(ModelSources, "present", ModelSources.in_folder)
     monkeypatch.setattr(ModelSources, "download", refuse)
@@ -36,6 +35,7 @@ def test_before_any_download_only_the_usual_engine_is_offered(fresh):
     with fresh() as voxken:
         assert engines_of(voxken) == {("kokoro", False)}
         assert list(voxken._wiring().synthesizer().languages()) == ["kokoro"]
+        assert voxken.speech_route("ko") == ["supertonic", "kokoro"]
         assert voxken.speech_route("en") == ["kokoro", "piper", "supertonic"]
 
 

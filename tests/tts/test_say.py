@@ -97,6 +97,12 @@ def test_bad_requests_are_refused_at_once(household, text, options, message):
         household.say(text, **options)
 
 
+@pytest.mark.parametrize("speech", [{"speed": 9}, {"max_characters": 0}, {"sidecar_timeout": 0}])
+def test_a_setting_out_of_range_is_refused(tmp_path, speech):
+    with pytest.raises(InvalidInput, match=next(iter(speech))):
+        Voxken(tmp_path, settings={"speech": speech})
+
+
 def test_endless_text_meets_the_limit(household):
     with pytest.raises(TextTooLong):
         list(household.say(iter(lambda: "🎉 " * 500, None)))

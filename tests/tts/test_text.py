@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from voxken.tts.text.hangul_names import pronunciations_of, romanised
 from voxken.tts.text.reading import read_aloud
 from voxken.tts.text.sentences import phrases, sentences
 
@@ -54,10 +57,31 @@ def test_text_is_said_as_a_person_would(written, spoken):
     assert said(written) == spoken
 
 
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_what_assistants_say_is_read_as_a_person_would(language):
+    lines = Path(__file__).with_name(f"readings_{language}.tsv").read_text("utf-8").splitlines()
+    expected = dict(line.split("\t") for line in lines[1:])
+    assert len(expected) > 100
+    assert {written: said(written, language) for written in expected} == expected
+
+
+def test_a_hangul_name_is_romanised_with_its_sound():
+    assert romanised("Ask 서연's 김 team.") == (
+        "Ask Seoyeon's Gim team.",
+        {"Seoyeon": "sˈʌjˌʌn", "Gim": "kˈɪm"},
+    )
+    assert pronunciations_of({"en": "Jihun", "ko": "지훈"}) == {"Jihun": "dʒˈiːhˌuːn"}
+    assert pronunciations_of({"en": "June", "ko": "지훈"}) == {}
+
+
 @pytest.mark.parametrize(
     ("text", "language", "parts"),
     [
-        ("Say 안녕 to her.", None, [("Say", "en"), ("안녕", "ko"), ("to her.", "en")]),
+        ("Say 안녕하세요 now.", None, [("Say", "en"), ("안녕하세요", "ko"), ("now.", "en")]),
+        ("I told 민아 and 김지훈.", None, [("I told 민아 and 김지훈.", "en")]),
+        ("Hi, 민아!", None, [("Hi, 민아!", "en")]),
+        ("Netflix 켜 줘", "en", [("Netflix 켜 줘", "ko")]),
+        ("YouTube Music에서 찾았어요.", None, [("YouTube Music에서 찾았어요.", "ko")]),
         (
             "지금 Let it be를 틀게요.",
             None,
@@ -111,6 +135,10 @@ TOKENS = [
     "3.5",
     "。",
     "네",
+    "on Elm St. ",
+    "No. ",
+    "2 oz. ",
+    "2026. ",
 ]
 
 
@@ -131,6 +159,14 @@ def test_a_sentence_comes_before_the_text_after_it():
 @given(st.text("0123456789.,:-/$%~ 개월번째시amkm½²٣", max_size=40), st.sampled_from(["en", "ko"]))
 def test_no_digit_reaches_an_engine(text, language):
     assert not set(said(text, language)) & set("0123456789")
+
+
+WORDS = "a the St. No. IV I X Henry Chapter in. on 1 2/3 1999 BC $ ½ ~ < ' \" x m 권 장 부터 민아"
+
+
+@given(st.lists(st.sampled_from([*WORDS.split(), " ", " ", "-"]), max_size=12).map("".join))
+def test_no_mixture_of_short_forms_leaves_a_digit(text):
+    assert not set(said(text)) & set("0123456789")
 
 
 @given(st.text(max_size=60))

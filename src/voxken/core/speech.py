@@ -28,6 +28,8 @@ class Phrase:
     language: str
     voice: str | None = None  # one of the engine's own; None for its usual one in that language
     speed: float = 1.0
+    # IPA for words whose spelling would mislead: Korean names in English. An engine may ignore it.
+    pronunciations: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)

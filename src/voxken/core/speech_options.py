@@ -4,7 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from voxken.core.errors import TextTooLong
+from voxken.core.errors import InvalidInput, TextTooLong
+
+
+def check_speed(speed: float) -> None:
+    if not 0.25 <= speed <= 4:
+        raise InvalidInput("the speed must be from 0.25 to 4")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,13 @@ class SpeechOptions:
     melotts: MeloOptions = MeloOptions()
     xtts: XttsOptions = XttsOptions()
     commands: Mapping[str, CommandOptions] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_speed(self.speed)
+        if self.max_characters < 1:
+            raise InvalidInput("max_characters must be at least 1")
+        if not self.sidecar_timeout > 0:
+            raise InvalidInput("sidecar_timeout must be more than 0 seconds")
 
     def check_length(self, characters: int) -> None:
         if characters > self.max_characters:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from voxken.core.errors import InvalidInput, ModelError, ModelUnavailable
 from voxken.core.speech import SpeechEngine
-from voxken.core.speech_options import SpeechOptions
+from voxken.core.speech_options import SpeechOptions, check_speed
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,7 @@ class Router:
             self.check(SpeechRequest(voice=voice))
 
     def check(self, request: SpeechRequest) -> None:
-        if not 0.25 <= request.speed <= 4:
-            raise InvalidInput("the speed must be from 0.25 to 4")
+        check_speed(request.speed)
         if request.language is not None and not re.fullmatch("[a-z]{2,3}", request.language):
             raise InvalidInput(f"{request.language[:80]!r} is not a language code such as en or ko")
         if request.engine not in (None, "auto", *self._engines):
@@ -67,13 +66,17 @@ class Router:
     def candidates(self, language: str, request: SpeechRequest) -> list[Route]:
         options = self._options
         voice = options.voices.get(language)
+        # Another language's voice may be asked to speak any but Korean, which it would garble.
         if request.voice and (
-            self.language_of(request.voice) in (None, language) or language == request.language
+            self.language_of(request.voice) in (None, language)
+            or language == request.language != "ko"
         ):
             voice = request.voice
         owners = self._owners(voice) if voice else []
-        usual = (options.korean, "supertonic") if language == "ko" else _GENERAL
-        names = [*owners, *options.routes.get(language, (*usual, *options.commands))]
+        usual = (*_GENERAL, *options.commands)
+        if language == "ko":  # Kokoro's Korean has an accent, so it comes last
+            usual = (options.korean, "supertonic", *options.commands, "kokoro")
+        names = [*owners, *options.routes.get(language, usual)]
         if (forced := request.engine or options.engine) != "auto" and (
             forced in owners or language in self._engines[forced].languages
         ):

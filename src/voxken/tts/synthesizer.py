@@ -17,14 +17,14 @@ from voxken.tts.offer import Offer, inventory_of, offer_of, without
 from voxken.tts.plan import Plan
 from voxken.tts.reply import ChunkQueue
 from voxken.tts.router import Route, Router, SpeechRequest
-from voxken.tts.text import scripts
+from voxken.tts.text import hangul_names, scripts
 from voxken.tts.text.reading import read_aloud
 from voxken.tts.text.sentences import phrases
 
 log = logging.getLogger(__name__)
 
 _PROBE = Phrase("This is how fast I speak.", "en")
-_RETRY_SECONDS = 30.0
+_RETRY_SECONDS, _MOST_RETRY_FACTOR = 30.0, 10
 _DAY = 24 * 3600
 
 
@@ -80,11 +80,17 @@ class Synthesizer:
         parts = read_aloud(self._limited(pieces), language, spoken_names)
         plan = Plan(self.router, request, queue)
         joiner, said = Joiner(queue.sample_rate), 0
+        name_sounds = hangul_names.pronunciations_of(spoken_names or {})
         is_whole = isinstance(pieces, Sequence)
         for sentence, code, route in plan.whole(parts) if is_whole else plan.streamed(parts):
+            sounds: dict[str, str] = {}
+            if code != "ko":
+                sentence, sounds = hangul_names.romanised(sentence)
+            sounds = name_sounds | sounds if code == "en" else {}
             for text in phrases(sentence, self.engines[route.engine].longest_text(code), said):
                 queue.wait_for_room()
-                self._speak(route, Phrase(text, code, route.voice, request.speed), joiner, queue)
+                phrase = Phrase(text, code, route.voice, request.speed, sounds)
+                self._speak(route, phrase, joiner, queue)
                 said += len(text)
 
     def check(self, request: SpeechRequest) -> None:
@@ -162,7 +168,9 @@ class Synthesizer:
         try:
             self._on_lane(name, lambda: self.engines[name].start(language, voice), CancelToken())
         except ModelError as error:
-            self._refusals[key] = self._clock() + _RETRY_SECONDS, str(error)
+            # A failure that took long, as on a network that drops packets, is tried less often.
+            pause = _RETRY_SECONDS * min(max(1, self._clock() - now), _MOST_RETRY_FACTOR)
+            self._refusals[key] = self._clock() + pause, str(error)
             raise
         finally:
             self._known_inventories = None

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from standins import tiny_supertonic
 
 from voxken import Cancelled, CancelToken, ModelError, Phrase, Voxken
 from voxken.audio import decode, samples
 from voxken.audio.spectrum import MelBank
 from voxken.core.errors import ModelUnavailable
+from voxken.engines.tts.espeak import ipa, marked_up
 from voxken.engines.tts.kokoro.engine import within_limit
 from voxken.engines.tts.kokoro.network import WholeKokoro, pooled_silence
 from voxken.evaluation.text_errors import errors_and_length
@@ -53,10 +56,18 @@ def test_fast_kokoro_sounds_like_the_original(kokoro, sources):
 
 
 def test_every_kokoro_voice_makes_sound(kokoro):
-    assert len(kokoro.voices) == 54
+    assert len(kokoro.voices) == 56
     for voice in kokoro.voices:
         (sound,) = kokoro.speak(Phrase("Ah.", "en", voice, 2.0), CancelToken())
         assert 0.005 < sound.samples.std() < 0.5, voice
+
+
+def test_espeak_is_given_the_sound_of_what_it_would_misread():
+    phrase = Phrase("An IV for Jihun's son, Jihun!", "en", pronunciations={"Jihun": "dʒˈiːhˌuːn"})
+    sounds = ipa(marked_up(phrase), "en-us")
+    assert " ˌaɪvˈiː " in sounds
+    assert " dʒˈiːhˌuːnz " in sounds
+    assert sounds.endswith(" dʒˈiːhˌuːn!")
 
 
 @pytest.mark.parametrize(("count", "parts"), [(509, 1), (510, 1), (511, 2)])
@@ -173,13 +184,18 @@ def test_a_sidecar_engine_without_its_interpreter_names_the_setting(tmp_path, en
         list(voxken.say("안녕", engine=engine))
 
 
-@pytest.mark.parametrize("engine", ["melotts", "xtts"])
-def test_real_sidecar_weights_are_understood(tmp_path, household, engine):
-    with synthesizer(tmp_path, **{engine: {"python": interpreter(engine)}}) as voxken:
-        try:
-            voxken._wiring().synthesizer().engines[engine].start("ko", None)
-        except ModelError as error:
-            pytest.skip(f"its weights are not served, or its licence is not accepted: {error}")
+@pytest.mark.parametrize(
+    ("engine", "repository"), [("melotts", "myshell-ai/MeloTTS-Korean"), ("xtts", "coqui/XTTS-v2")]
+)
+def test_real_sidecar_weights_are_understood(tmp_path, household, engine, repository):
+    python = interpreter(engine)
+    if engine == "xtts" and os.environ.get("COQUI_TOS_AGREED") != "1":
+        pytest.skip("COQUI_TOS_AGREED does not accept XTTS-v2's licence")
+    try:
+        hf_hub_download(repository, "config.json")
+    except (HfHubHTTPError, LocalEntryNotFoundError):
+        pytest.skip(f"the hub does not serve {repository}")
+    with synthesizer(tmp_path, **{engine: {"python": python}}) as voxken:
         assert korean_is_understood(voxken, household, engine)
 
 

@@ -18,4 +18,4 @@ class EngineContext:
         """True if the model is here, False if it needs a download, None if that was refused."""
         if self.sources.present(entry):
             return True
-        return None if self.sources.cache.recall(f"refused-{entry.name}", 24 * 3600) else False
+        return None if self.sources.refused_today(entry) else False

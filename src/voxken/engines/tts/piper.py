@@ -13,6 +13,7 @@ from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, first_line, needing_extra
 from voxken.core.speech import Inventory, Phrase, Sound
 from voxken.engines.tts.context import EngineContext
+from voxken.engines.tts.espeak import marked_up
 from voxken.runtime.catalogue import CATALOGUE, Entry
 from voxken.runtime.session import Session
 
@@ -76,7 +77,7 @@ class Piper:
         reader, session = self._voice(phrase.voice or self._usual[phrase.language])
         config = reader.config
         scales = [config.noise_scale, config.length_scale / phrase.speed, config.noise_w_scale]
-        for phonemes in filter(None, reader.phonemize(phrase.text)):
+        for phonemes in filter(None, reader.phonemize(marked_up(phrase))):
             ids = reader.phonemes_to_ids([p for p in phonemes if p in config.phoneme_id_map])
             feeds = {
                 "input": np.array([ids]),

@@ -12,7 +12,8 @@ _FORMS = {
     for pair in _PARTICLES
     for written in ("{}({})".format(*pair), "{1}({0})".format(*pair), *pair)
 }
-_SLOT = re.compile(rf"\{{name\}}(?:({'|'.join(map(re.escape, _FORMS))})(?![가-힣]))?")
+PARTICLE = rf"(?:({'|'.join(map(re.escape, _FORMS))})(?![가-힣]))?"
+_SLOT = re.compile(rf"\{{name\}}{PARTICLE}")
 _EMPTY_SLOT = re.compile(r"(?:, ?| )?\{name\}(?: ?[님씨])?[가-힣()]*(?:'s)?")
 _POLITE = re.compile(r"(?:[요죠]|니[다까]|시오)(?![가-힣])")
 _RIEUL = 8
@@ -26,12 +27,17 @@ def with_particle(name: str, pair: tuple[str, str]) -> str:
     return name + pair[final == 0 or (final == _RIEUL and pair[0] == "으로")]
 
 
+def agreeing(word: str, particle: str | None) -> str:
+    """The word with the form of `particle` that fits it."""
+    return with_particle(word, _FORMS[particle]) if particle else word
+
+
 def filled(sentence: str, name: str | None) -> str:
     """With the name for each placeholder; with no name, as if the placeholder were not there."""
     if name is None:
         without = _EMPTY_SLOT.sub("", sentence)
         return without.lstrip(",.!? ") if without != sentence else sentence
-    return _SLOT.sub(lambda m: with_particle(name, _FORMS[m[1]]) if m[1] else name, sentence)
+    return _SLOT.sub(lambda m: agreeing(name, m[1]), sentence)
 
 
 def called(sentence: str, name: str | None, language: str) -> str:

@@ -6,10 +6,13 @@ from functools import cache
 
 from unicode_rbnf import RbnfEngine
 
-Rule = tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]
+Rule = tuple[str, str | Callable[[re.Match[str]], str]]  # a pattern and its replacement
 
 NUMBER = r"(?<!\d)(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)|\d++)(?:\.\d++)?"
 LONGEST_NUMBER = 15  # digits; anything longer is a code
+FRACTION_SIGNS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅛": "1/8"}
+
+_compiled = cache(re.compile)  # at first use: most replies need few of the rules
 
 
 @cache
@@ -25,15 +28,16 @@ def is_code(digits: str) -> bool:
     return len(digits) > LONGEST_NUMBER or (len(digits) > 1 and digits.startswith("0"))
 
 
+def has_number(text: str) -> bool:
+    return any(map(str.isnumeric, text))
+
+
 def any_of(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
-def rules(*pairs: tuple[str, str | Callable[[re.Match[str]], str]]) -> list[Rule]:
-    return [(re.compile(pattern), replacement) for pattern, replacement in pairs]
-
-
-def rewritten(text: str, table: list[Rule]) -> str:
-    for pattern, replacement in table:
-        text = pattern.sub(replacement, text)
+def rewritten(text: str, rules: Iterable[Rule]) -> str:
+    """Each rule sees what the ones before it left."""
+    for pattern, replacement in rules:
+        text = _compiled(pattern).sub(replacement, text)
     return " ".join(text.split())

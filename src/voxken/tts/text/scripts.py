@@ -23,19 +23,25 @@ _NOT_LATIN = {code for codes in _LANGUAGES.values() for code in codes}
 _TOLD_APART = "en es fr it pt de nl pl tr vi id sv cs".split()
 _SURELY_ENGLISH = re.compile(r"\b(?:the|you|your|and|with|it|this|that|are|will|have|what)\b", re.I)
 _SURE = 0.93
+KOREAN_ENDING = r"[다요줘어까죠게봐][.!?]*$"  # of a verb, and so of a sentence
 _WORD = re.compile(r"\d++(?:[.,]\d++)*|[A-Za-z]+|.", re.DOTALL)
 _SYLLABLE_WEIGHT = 3
+_MOST_LOANWORDS = 2
 
 
 def is_latin(language: str) -> bool:
     return language not in _NOT_LATIN
 
 
-def runs(sentence: str, language: str | None, latin: str) -> list[tuple[str, str]]:
+def runs(
+    sentence: str, language: str | None, latin: str, *, hangul_is_latin: bool = False
+) -> list[tuple[str, str]]:
     """Each stretch in one script, with its language. Digits and marks join a neighbour."""
     is_japanese = bool(re.search("[ぁ-ヿ]", sentence))
     words = _WORD.findall(sentence)
     codes = [_language_of(word[0], "ja" if is_japanese else language, latin) for word in words]
+    if hangul_is_latin:
+        codes = [latin if code == "ko" else code for code in codes]
     if codes.count("el") == 1:  # a symbol, such as π
         codes[codes.index("el")] = None
     current = next(filter(None, codes), language or latin)
@@ -46,11 +52,25 @@ def runs(sentence: str, language: str | None, latin: str) -> list[tuple[str, str
     return [("".join(word for word, _ in run).strip(), str(code)) for code, run in grouped]
 
 
+def with_loanwords(parts: list[tuple[str, str]], sentence: str) -> list[tuple[str, str]]:
+    """A Korean sentence's parts, with each short stretch of Latin letters joined to the Korean."""
+    if "ko" not in (parts[0][1], parts[-1][1]):  # an English sentence around a Korean quotation
+        return parts
+    joined: list[tuple[int, int, str]] = []
+    for text, code in parts:
+        start = sentence.index(text, joined[-1][1] if joined else 0)
+        if is_latin(code) and len(re.findall(r"[A-Za-z][\w'-]*", text)) <= _MOST_LOANWORDS:
+            code = "ko"
+        first = joined.pop()[0] if joined and joined[-1][2] == code else start
+        joined.append((first, start + len(text), code))
+    return [(sentence[start:end], code) for start, end, code in joined]
+
+
 def main_language(parts: list[tuple[str, str]]) -> str:
     sizes = Counter[str]()
     for text, code in parts:
         sizes[code] += len(text) * (_SYLLABLE_WEIGHT if code in ("ko", "ja", "zh") else 1)
-    if "ko" in sizes and (parts[-1][1] == "ko" != parts[0][1] and parts[-1][0][-2:-1] in "다요"):
+    if re.search(KOREAN_ENDING, parts[-1][0]):
         return "ko"  # a Korean sentence may be mostly a long English title
     return sizes.most_common(1)[0][0]
 

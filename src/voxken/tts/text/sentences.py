@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from voxken.tts.text.english.short_forms import MAY_END_A_SENTENCE, STREET_NAME, TITLES
+from voxken.tts.text.numbers import any_of
+
 _END = re.compile(
     r"""(?<![.!?…])[.!?…।]++["'”’)\]*_`~]*+(?=\s)"""
     r"|[。！？]++[」』”）]*+(?=.)"
@@ -10,9 +13,17 @@ _END = re.compile(
     re.DOTALL,
 )
 _NOT_AN_END = re.compile(
-    r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Sra|vs|approx|e\.g|i\.e|[ap]\.m|[A-HJ-Z]"
-    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^\s*\d{1,3}|\b\d{4}\. ?\d{1,2})\.$"
+    rf"(?:\b(?:{any_of(TITLES)}|Sra?|Jr|vs|approx|e\.g|i\.e|a\.k\.a|[ap]\.m|[A-HJ-Z])"
+    r"|^\s*\d{1,3}|\b\d{4}\. ?\d{1,2})\.$"
 )
+_STREET = re.compile(rf"{STREET_NAME}(?:St|Dr)\.$")
+_SHORT_FORM = re.compile(
+    rf"(?:\b(?:{any_of(MAY_END_A_SENTENCE)})|[\d½⅓⅔¼¾] ?(?:in|ft|oz|lbs?|[Tt]b?sp|mins?|hrs?|secs?"
+    r"|sq|fl|qt|mi|c|(?:sq|fl)\.? (?:ft|oz))|\b\d{4}\. ?\d\d?\. ?\d\d?)\.$"
+)
+_KOREAN_DATE = re.compile(r"\b(?:19|20)\d\d\.$")  # 2026. 1. 5.
+_GOES_ON = re.compile(r" (?:[a-z\d#(가-힣]|[NS][EW]|[IVX]{2})")
+_LOOK_AHEAD = 3
 _OPEN_LINK = re.compile(r"\[[^\]\n]{0,200}$")
 _FENCE = re.compile(r"\s*(```|~~~)(?!.*\1)")
 _LOOK_BACK = 200
@@ -44,13 +55,28 @@ def _split(pieces: Iterable[str]) -> Iterator[str]:
             if end[0] == "\n":  # a line that goes on in lower case was only wrapped
                 is_end = not held[end.end()].islower() or bool(_FENCE.match(before))
             else:
-                is_end = not (_NOT_AN_END.search(before) or _OPEN_LINK.search(before))
+                following = held[end.end() : end.end() + _LOOK_AHEAD]
+                if (ends := _ends_sentence(before, following)) is None:
+                    break
+                is_end = ends
             if is_end:
                 yield held[start : end.end()]
                 start = end.end()
         held = held[start:]
         searched = max(0, len(held) - _LOOK_BACK)
     yield held
+
+
+def _ends_sentence(before: str, following: str) -> bool | None:
+    """None where that depends on text that has not come yet."""
+    if _OPEN_LINK.search(before) or (_NOT_AN_END.search(before) and not _STREET.search(before)):
+        return False
+    is_date = _KOREAN_DATE.search(before)
+    if not (is_date or _SHORT_FORM.search(before)):
+        return True
+    if len(following) < _LOOK_AHEAD:
+        return None
+    return not (following[1].isdigit() if is_date else _GOES_ON.match(following))
 
 
 def phrases(sentence: str, longest: int, already_said: int) -> Iterator[str]:

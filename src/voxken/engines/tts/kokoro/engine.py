@@ -10,6 +10,7 @@ from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
 from voxken.core.speech import Inventory, Phrase, Sound
 from voxken.engines.tts.context import EngineContext
+from voxken.engines.tts.espeak import marked_up
 from voxken.engines.tts.kokoro.network import RATE, SplitKokoro, WholeKokoro
 from voxken.engines.tts.kokoro.phonemes import can_read, reader_for
 from voxken.engines.tts.kokoro.voices import (
@@ -26,6 +27,7 @@ from voxken.runtime.session import on_cuda
 log = logging.getLogger(__name__)
 
 _CONVERTER_VERSION = 2  # raise it with any change to what `convert` writes
+_LONGEST_TEXT = {"ja": 80, "zh": 80, "ko": 100}  # about 15 s, which bounds its memory
 
 
 class Kokoro:
@@ -42,7 +44,7 @@ class Kokoro:
         return self._network.reason if self._network else None
 
     def longest_text(self, language: str) -> int:
-        return 80 if language in ("ja", "zh") else 240  # about 15 s, which bounds its memory
+        return _LONGEST_TEXT.get(language, 240)
 
     def inventory(self) -> Inventory:
         context, own = self._context, self._context.options.kokoro
@@ -57,7 +59,7 @@ class Kokoro:
         return Inventory({c: is_here for c, v in USUAL_VOICES.items() if v in voices}, voices)
 
     def start(self, language: str, voice: str | None) -> None:
-        reader_for(language)("a")
+        reader_for(language)("가" if language == "ko" else "a")
         sources, options = self._context.sources, self._context.options.kokoro
         if self._network is None:
             # The voices first: without them, the model's 325 MB would be fetched for nothing.
@@ -81,7 +83,7 @@ class Kokoro:
         assert self._network
         voice = phrase.voice or USUAL_VOICES[phrase.language]
         styles = self._style(voice)
-        for ids in self.batches(phrase.text, phrase.language, voice):
+        for ids in self.batches(marked_up(phrase), phrase.language, voice):
             feeds = [0, *ids, 0], styles[len(ids) - 1][None], phrase.speed, cancel
             yield Sound(self._network.run(methodcaller("audio", *feeds)), RATE)
 

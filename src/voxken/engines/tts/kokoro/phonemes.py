@@ -23,6 +23,11 @@ def can_read(language: str) -> bool:
 
 def reader_for(language: str, is_british: bool = False) -> Callable[[str], str]:
     """Raises if the language's phonemiser is not installed."""
+    if language == "ko":
+        with needing_extra("speech"):
+            from voxken.engines.tts.kokoro.korean import phonemes_of
+
+        return phonemes_of
     if language in ("ja", "zh"):
         reader = _japanese() if language == "ja" else _mandarin()
         return lambda text: str(reader(text)[0])
