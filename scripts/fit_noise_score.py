@@ -108,10 +108,8 @@ def evidence_of(whisper: Whisper, detector: SpeechDetector, audio: Audio) -> Evi
     speech = without_silence(find_speech(audio, detector))
     if not speech.is_present:
         return None
-    hints = Hints(
-        preferred=("en", "ko"), may_be_noise=speech.may_be_noise, detection=speech.detection
-    )
-    transcript, evidence = whisper.transcribe_unfiltered(speech.audio, hints, CancelToken())
+    hints = Hints(preferred=("en", "ko"))
+    transcript, evidence = whisper.transcribe_unfiltered(speech, hints, CancelToken())
     return evidence if any(map(str.isalnum, transcript.text)) else None
 
 

@@ -1,13 +1,14 @@
 """What the pipeline asks of each kind of model."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxken.core.audio import Audio, Floats, Span
+from voxken.core.audio import Audio, Floats, Span, total_seconds
 from voxken.core.cancel import CancelToken
 
 
@@ -33,6 +34,11 @@ class Hints:
     expected: str | None = None  # used unless the speech is clearly in another of `languages`
     detection: Detection | None = None  # None if the whole clip is known to be speech
 
+    def likeliest_of(self, languages: Sequence[str]) -> str:
+        """The best guess before anything is heard."""
+        favoured = (code for code in (self.expected, *self.preferred) if code in languages)
+        return next(favoured, None) or languages[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Word:
@@ -49,6 +55,40 @@ class Transcript:
     words: tuple[Word, ...] = ()
     language: str | None = None
     is_language_clear: bool = False  # it sounds like that language, whatever the hints said
+    has_word_times: bool = True  # if not, the words' spans are only estimates
+
+    @classmethod
+    def untimed(cls, text: str, language: str | None = None) -> "Transcript":
+        """For an engine that cannot say when each word was spoken."""
+        return cls((Word(text, Span(0, 0)),), language, has_word_times=False)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Transcript"]) -> "Transcript":
+        """One after another, in the language of the longest. Other words keep their own."""
+        if len(parts) == 1:
+            return parts[0]
+        longest = max(parts, key=lambda p: total_seconds(w.span for w in p.words), default=cls())
+        words: list[Word] = []
+        for part in parts:
+            for word in part.words:
+                own = word.language or part.language
+                word = replace(word, language=None if own == longest.language else own)
+                if words and word.language != words[-1].language:  # even into an unspaced script
+                    word = replace(word, text=f" {word.text.lstrip()}")
+                words.append(word)
+        has_times = all(part.has_word_times for part in parts)
+        return replace(longest, words=tuple(words), has_word_times=has_times)
+
+    def by_language(self) -> list["Transcript"]:
+        """Each run of words in one language."""
+        return [
+            replace(self, words=tuple(words), language=language)
+            for language, words in groupby(self.words, lambda word: word.language or self.language)
+        ]
+
+    def shifted(self, seconds: float) -> "Transcript":
+        words = (replace(word, span=word.span.shifted(seconds)) for word in self.words)
+        return replace(self, words=tuple(words))
 
     @property
     def text(self) -> str:
@@ -100,6 +140,10 @@ class Recognizer(Protocol):
     def languages(self) -> Collection[str]: ...
 
     @property
+    def window(self) -> float:
+        """The most seconds that it takes at once. Longer speech is cut at its pauses."""
+
+    @property
     def summary(self) -> str:
         """How it runs, for `doctor`."""
 
@@ -108,7 +152,7 @@ class Recognizer(Protocol):
         """Why it does not run where it was asked to."""
 
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
-        """The words in at most 30 s of audio."""
+        """The words in at most `window` seconds of audio; none if it is not speech."""
 
 
 class Embedder(Protocol):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from voxken.engines.speaker.loading import load_embedder, load_segmenter, speaker_file
-from voxken.engines.stt.registry import load_recognizer
+from voxken.engines.stt.registry import ENGINES, engine_of, load_recognizer
 from voxken.engines.stt.whisper.loading import JOB, converted
 from voxken.engines.vad.loading import load_detector
 from voxken.runtime.catalogue import CATALOGUE
@@ -19,8 +19,11 @@ __all__ = [
 ]
 
 
-def prepare(name: str, sources: ModelSources) -> Path:
-    """Download a model, and convert it if a turn uses it. Damaged downloads are replaced."""
+def prepare(name: str, sources: ModelSources) -> Path | None:
+    """Download a model, and convert it if a turn uses it. Damaged downloads are replaced.
+
+    Returns where it is, unless only a plug-in knows.
+    """
     if entry := CATALOGUE.get(name):
         path = sources.get(entry)
         if name in ("campplus", "ge2e"):
@@ -29,4 +32,8 @@ def prepare(name: str, sources: ModelSources) -> Path:
             load(sources)
         if entry.job != JOB:
             return path
-    return converted(name, sources)
+    engine, model = engine_of(name)
+    if engine is ENGINES["whisper"]:
+        return converted(model or "base", sources)
+    load_recognizer(name, sources, threads=1)  # an engine fetches what it needs as it loads
+    return Path(model) if model else None

@@ -3,7 +3,11 @@ from sounds import error_rate, load, turn_of
 from standins import tiny_sensevoice
 
 from voxken import InvalidInput, ModelError, Voxken
+from voxken.core.audio import Span
+from voxken.core.engines import Transcript, Word
 from voxken.core.errors import ModelUnavailable
+from voxken.engines.stt.spacing import respaced
+from voxken.engines.stt.words import joined_words
 from voxken.runtime.catalogue import CATALOGUE
 
 JOHN = turn_of("john")
@@ -39,6 +43,30 @@ def test_a_bad_model_is_an_error_and_not_the_end_of_the_process(tmp_path, fault)
     voice = Voxken(tmp_path / "home", settings={"model": "sensevoice", "models": tmp_path})
     with voice, pytest.raises(ModelError, match=r"model\.onnx"):
         voice.turn(JOHN)
+
+
+@pytest.mark.parametrize(
+    ("language", "tokens", "text"),
+    [
+        (
+            "ko",
+            "조| 금|만| 생각| |을| 하| 면서| 살| 면| 훨|씬| 편|할| 거야|.",
+            "조금만 생각을 하면서 살면 훨씬 편할 거야.",
+        ),
+        (
+            "ko",
+            "거실| 불| 좀| 꺼| 줘|.| Wi|-|Fi| 비밀|번호| 는|?",
+            "거실 불 좀 꺼 줘. Wi-Fi 비밀번호는?",
+        ),
+        ("ja", "持|っ| て|いけ|ない", "持っていけない"),
+        ("en", " a| long| way", "a long way"),
+    ],
+)
+def test_spaces_inside_words_are_removed(language, tokens, text):
+    pieces = [Word(token, Span(n, n + 1)) for n, token in enumerate(tokens.split("|"))]
+    words = respaced([word for word, _ in joined_words(pieces, language)], language)
+    assert Transcript(words).text == text
+    assert [word.span for word in words] == sorted(word.span for word in words)
 
 
 def test_real_sensevoice_hears_korean(tmp_path, sources, corpus):

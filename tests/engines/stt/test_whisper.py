@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,11 @@ from tokenizers import Tokenizer
 
 from voxken import CancelToken, InvalidInput, ModelError
 from voxken.audio.spectrum import MelBank
-from voxken.core.audio import Span
+from voxken.core.audio import Audio, Span, joined
 from voxken.core.engines import Hints
-from voxken.engines.loading import load_recognizer
+from voxken.engines.stt.registry import load_recognizer
 from voxken.engines.stt.whisper import recognizer
-from voxken.engines.stt.whisper.convert import FLOAT, convert
+from voxken.engines.stt.whisper.conversion.convert import FLOAT, convert
 from voxken.engines.stt.whisper.loading import converted
 from voxken.engines.stt.whisper.loops import Repeat, closing_repeat
 from voxken.engines.stt.whisper.network import Decoding, Network
@@ -29,6 +30,8 @@ from voxken.runtime.sources import ModelSources
 
 REFERENCE = np.load(Path(__file__).with_name("whisper_reference.npz"))
 LIGHTS = "turn off the lights in the living room"
+NAMES = ("Mina", "Roomba", "Zigbee")
+FULL_STOP = 13
 
 
 def heard(whisper, audio=None, **hints):
@@ -37,15 +40,8 @@ def heard(whisper, audio=None, **hints):
 
 def states(folder, tokens, pooled):
     decoding = Decoding(Network(folder, 2), turn_of("linda"), CancelToken(), pooled=pooled)
-    decoding.feed(tokens[:-1])
-    first = decoding.states
-    decoding.feed(tokens[-1:])  # through the cache
-    return np.concatenate([first, decoding.states])
-
-
-@pytest.fixture(scope="module")
-def base(sources):
-    return load_recognizer("base", sources, 2)
+    begun = decoding.begun(tokens[:-1], [Span(0, 1), Span(1, 2)])  # which must change nothing
+    return np.concatenate([begun.states, begun.after(tokens[-1]).states])  # through the cache
 
 
 @pytest.mark.parametrize("bins", [80, 128])
@@ -102,12 +98,11 @@ def test_a_folder_that_is_no_whisper_raises(sources, tmp_path):
         load_recognizer(str(tmp_path), ModelSources.at(None, tmp_path / "cache"), 2)
 
 
-def test_a_damaged_conversion_raises_with_the_remedy(sources, tmp_path):
+def test_a_damaged_conversion_is_made_again(sources, tmp_path):
     folder = converted("tiny", sources)
-    shutil.copytree(folder, tmp_path / folder.name)
-    (tmp_path / folder.name / "encoder.weights").write_bytes(b"cut")
-    with pytest.raises(ModelError, match="Delete"):
-        load_recognizer("tiny", ModelSources.at(None, tmp_path), 2)
+    weights = shutil.copytree(folder, tmp_path / folder.name) / "decoder.weights"
+    weights.write_bytes(bytes(weights.stat().st_size))
+    assert LIGHTS in heard(load_recognizer("tiny", ModelSources.at(None, tmp_path), 2)).text.lower()
 
 
 def test_the_path_for_processors_without_vnni_hears_the_same(base, sources, monkeypatch):
@@ -145,6 +140,35 @@ def test_the_vocabulary_sets_the_spelling_and_invents_nothing(base):
     assert LIGHTS in heard(base, vocabulary=names).text.lower()
     with pytest.raises(InvalidInput, match="limit"):
         heard(base, vocabulary=names * 200)
+
+
+@pytest.mark.parametrize("hint", [{"vocabulary": NAMES}, {"prompt": ", ".join(NAMES)}], ids=str)
+def test_the_vocabulary_is_not_copied_for_sounds_that_make_no_sense(base, corpus, hint):
+    clips = [load(clip.path).cut(Span(0.3, 2.3)) for clip in corpus("accents", "test")[::40][:10]]
+    texts = [heard(base, Audio(clip.samples[::-1].copy()), **hint).text for clip in clips]
+    assert not [text for text in texts if any(name in text for name in NAMES)]
+
+
+def test_a_list_that_is_really_said_stays(base):
+    assert (
+        "Mina, Roomba, Zigbee"
+        in heard(base, spoken("Mina, Roomba, Zigbee."), vocabulary=NAMES).text
+    )
+
+
+def test_speech_after_an_early_end_is_heard_too(base, monkeypatch):
+    searches, search = [], recognizer.search
+
+    def stopping_at_the_first_sentence(*arguments):
+        searches.append(draft := search(*arguments))
+        if len(searches) > 1:
+            return draft
+        count = draft.tokens.index(FULL_STOP) + 1
+        return replace(draft, tokens=draft.tokens[:count])
+
+    monkeypatch.setattr(recognizer, "search", stopping_at_the_first_sentence)
+    text = heard(base, joined([spoken("It is cold today."), turn_of("linda")])).text.lower()
+    assert (text.count("cold"), text.count(LIGHTS)) == (1, 1)
 
 
 def test_words_are_timed_where_they_are_spoken(base):

@@ -10,10 +10,13 @@ import numpy as np
 from voxken.core.audio import SAMPLE_RATE, Audio, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
-from voxken.core.errors import InvalidInput, ModelError, first_line
+from voxken.core.errors import InvalidInput, ModelError, first_line, needing_extra
 from voxken.engines.speaker.fbank.features import BINS
+from voxken.engines.stt.context import RecognizerContext
+from voxken.engines.stt.spacing import respaced
 from voxken.engines.stt.words import joined_words
 from voxken.runtime.cache import Cache, short_key
+from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.session import Session
 
 _LANGUAGES = ("en", "ko", "zh", "ja", "yue")
@@ -28,8 +31,18 @@ _TOKEN_SECONDS = 0.24
 _TELLS_LANGUAGE = 2.0  # seconds
 
 
+def load(context: RecognizerContext) -> "SenseVoice":
+    with needing_extra("sensevoice"):  # before its download
+        import sherpa_onnx  # noqa: F401
+
+    sources, given = context.sources, context.model
+    folder = Path(given).expanduser() if given else sources.get(CATALOGUE["sensevoice"])
+    return SenseVoice(folder, context.threads, sources.cache)
+
+
 class SenseVoice:
     languages = _LANGUAGES
+    window = 25.0
     fallback = None
 
     def __init__(self, folder: Path, threads: int, cache: Cache) -> None:
@@ -45,9 +58,9 @@ class SenseVoice:
             cache.remember(key, "valid")
         own = max(1, threads - 1)  # the speaker lane runs beside it
         # The library fixes the language as it loads, so each one that is given has its own copy.
-        load = partial(sherpa_onnx.OfflineRecognizer.from_sense_voice, str(model), str(tokens), own)
+        make = partial(sherpa_onnx.OfflineRecognizer.from_sense_voice, str(model), str(tokens), own)
         self._recognizer_for = lru_cache(_MOST_COPIES)(
-            lambda code: load(language=code, use_itn=True)
+            lambda code: make(language=code, use_itn=True)
         )
         self.summary = f"through sherpa-onnx, {model.name}, on cpu; threads: {own}"
 
@@ -61,11 +74,12 @@ class SenseVoice:
         is_noise = heard == "nospeech" or (hints.may_be_noise and result.event != "<|Speech|>")
         if is_noise or not any(map(str.isalnum, result.text)):
             return Transcript()
-        if given == "auto" and heard not in allowed:
-            given = next((code for code in hints.preferred if code in allowed), allowed[0])
+        is_clear = given == "auto" and heard in allowed and audio.seconds >= _TELLS_LANGUAGE
+        is_overruled = hints.expected in allowed and heard != hints.expected and not is_clear
+        if given == "auto" and (heard not in allowed or is_overruled):
+            given = hints.likeliest_of(allowed)
             result = self._decode(audio, given, cancel)
         language = heard if given == "auto" else given
-        is_clear = given == "auto" and audio.seconds >= _TELLS_LANGUAGE
         return Transcript(_words(result, language, audio.seconds), language, is_clear)
 
     def _decode(self, audio: Audio, language: str, cancel: CancelToken) -> Any:
@@ -87,7 +101,7 @@ def _words(result: Any, language: str, seconds: float) -> tuple[Word, ...]:
         for token, (start, following) in zip(result.tokens, starts, strict=True)
         if token
     ]
-    return tuple(word for word, _ in joined_words(pieces, language))
+    return respaced([word for word, _ in joined_words(pieces, language)], language)
 
 
 def _validate(model: Path, tokens: Path) -> None:

@@ -1,5 +1,6 @@
 """A recogniser's pieces of text, joined into words."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -9,7 +10,12 @@ from voxken.core.engines import Word
 _UNSPACED_LANGUAGES = frozenset({"ja", "km", "lo", "my", "th", "yue", "zh"})
 
 
-def joined_words(pieces: Sequence[Word], language: str) -> list[tuple[Word, int]]:
+def untimed_words(text: str, language: str | None) -> tuple[Word, ...]:
+    pieces = [Word(piece, Span(0, 0)) for piece in re.findall(r" ?\S", " ".join(text.split()))]
+    return tuple(word for word, _ in joined_words(pieces, language))
+
+
+def joined_words(pieces: Sequence[Word], language: str | None) -> list[tuple[Word, int]]:
     """Each word, and the index of its first piece."""
     is_spaced = language not in _UNSPACED_LANGUAGES
     words: list[tuple[Word, int]] = []

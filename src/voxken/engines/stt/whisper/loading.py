@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 JOB = "speech to text"
 
-_CONVERTER_VERSION = 1  # raise it with any change to what `convert` writes
+_CONVERTER_VERSION = 2  # raise it with any change to what `convert` writes
 _CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*.safetensors"]
 
 
@@ -32,7 +32,7 @@ def _built(
     sources: ModelSources, name: str, hashes: list[str], source: Callable[[], Path], half: bool
 ) -> Path:
     def build(target: Path) -> None:
-        from voxken.engines.stt.whisper.convert import HALF, INT8, convert
+        from voxken.engines.stt.whisper.conversion.convert import HALF, INT8, convert
 
         folder = source()
         log.info("converting Whisper '%s' for fast turns; this happens once", name)

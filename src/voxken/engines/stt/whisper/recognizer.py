@@ -1,86 +1,62 @@
-"""Greedy or beam decoding, with language detection and guards against loops and invented text."""
+"""Whisper as a recogniser: the language, the text, and second tries where either is in doubt."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from voxken.audio.speech import DetectedSpeech
-from voxken.core.audio import Audio, Floats
+from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
-from voxken.core.errors import InvalidInput
-from voxken.engines.stt.whisper.loops import closing_repeat
+from voxken.engines.stt.whisper import language_change, prompts
+from voxken.engines.stt.whisper.echoes import unheard_words
+from voxken.engines.stt.whisper.language import Language, choose
 from voxken.engines.stt.whisper.network import Decoding, Network
 from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
 from voxken.engines.stt.whisper.padding import POSITION_SECONDS
+from voxken.engines.stt.whisper.search import Draft, search
 from voxken.engines.stt.whisper.tokens import Tokens
 from voxken.engines.stt.whisper.words import timed_words
 from voxken.runtime.session import Provider, on_cpu
 
-_BLANK = 220  # a lone space, which must not begin the text
-_HEAD_START = ((0.8, 1.3, 2, 7, 15), (12, 5, 2.5, 2.5, 0))  # seconds; a preferred language's logits
-_TOKENS_PER_SECOND = 40  # beyond even the scripts that take three tokens a letter
-_VOCABULARY_TOKENS = 200
-_LONGEST_PROMPT = 2000  # characters; only its end fits in any case
-_CLEAR_LEAD = ((1.5, 3.0), (3.5, 0.5))  # seconds of audio, and logits over every other language
-_NEAR_MISS = 4.0  # logits behind the detected language
 # Mean log probabilities. Asked for the wrong language, Whisper translates, at -0.6 or less.
 _UNSURE, _SURE = -0.8, -0.4
-_BEAM_WIDTH = 4.0  # in log probability; a draft further behind seldom catches up
+_SECOND_LANGUAGE_LEAD = 2.0  # logits over the main language, when its stretch is heard alone
+_TRIES_WITH_CONTEXT = 2  # the second is without the words that the first only copied
+_SHORTEST_PART = 0.4  # seconds
+_UNHEARD = 1.5  # seconds of clear speech after the last word, which mean that it stopped early
 
 
-@dataclass(slots=True)
-class _Draft:
-    language: str
-    is_language_clear: bool
+@dataclass(frozen=True, slots=True)
+class _Clip:
+    """Encoded speech, after the decoder's first call."""
+
+    speech: DetectedSpeech
+    decoding: Decoding  # prompted for `guess`
+    guess: str
+    logits: dict[str, float]  # of each language
+    no_speech: float
+    tiles: Sequence[Span]
+
+
+@dataclass(frozen=True, slots=True)
+class _Attempt:
+    draft: Draft
+    language: Language
     no_speech: float
     caption: float  # the probability of a first token such as "[" or "♪"
-    near_miss: str | None  # a preferred language that lost narrowly to one that is not
-    tokens: list[int] = field(default_factory=list)
-    log_probs: list[float] = field(default_factory=list)
-    attention: list[Floats] = field(default_factory=list)
-    derailed: bool = False
-    log_prob: float = 0.0
-
-    def then(self, token: int, log_prob: float, attention: Floats) -> "_Draft":
-        return replace(
-            self,
-            tokens=[*self.tokens, token],
-            log_probs=[*self.log_probs, log_prob],
-            attention=[*self.attention, attention],
-            log_prob=self.log_prob + log_prob,
-        )
-
-    def cut_short(self) -> "_Draft":
-        """With a closing loop said once; its log probabilities go too, for a loop grows sure."""
-        count = len(self.tokens) - 1
-        if (repeat := closing_repeat(self.tokens)) and repeat.is_suspect:
-            count = len(self.tokens) - repeat.period * (repeat.times - 1)
-        tokens, log_probs = self.tokens[:count], self.log_probs[:count]
-        return replace(self, tokens=tokens, log_probs=log_probs, derailed=True)
-
-    @property
-    def sureness(self) -> float:
-        return float(np.mean(self.log_probs))
-
-    @property
-    def is_one_phrase_repeated(self) -> bool:
-        """The smallest models sometimes hear a single word twice through pooled padding."""
-        repeat = closing_repeat(self.tokens)
-        return repeat is not None and repeat.period * repeat.times == len(self.tokens)
 
 
 class Whisper:
     fallback = None
+    window = 25.0  # Whisper takes 30 s, and the rest leaves room for its padding
 
     def __init__(self, folder: Path, threads: int, provider: Provider = on_cpu) -> None:
         self._network = Network(folder, threads, provider)
         self._spec = self._network.spec
         self._tokens = Tokens(folder)
-        self._banned = np.array(self._spec.suppressed, np.int64)
-        self._banned_first = np.append(self._banned, [_BLANK, self._spec.end])
 
     @property
     def languages(self) -> Collection[str]:
@@ -91,131 +67,158 @@ class Whisper:
         return self._network.summary
 
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
-        transcript, evidence = self.transcribe_unfiltered(audio, hints, cancel)
-        has_words = any(map(str.isalnum, transcript.text))
-        return transcript if has_words and is_speech(evidence) else Transcript()
+        return self._transcribe(DetectedSpeech.of(audio, hints.detection), hints, cancel)
 
     def transcribe_unfiltered(
-        self, audio: Audio, hints: Hints, cancel: CancelToken
+        self, speech: DetectedSpeech, hints: Hints, cancel: CancelToken
     ) -> tuple[Transcript, Evidence]:
         """What Whisper makes of any sound, and the evidence on whether it was speech."""
-        certainty = DetectedSpeech.of(audio, hints.detection).certainty
-        draft = self._best_draft(audio, hints, cancel)
-        pieces = [self._tokens.piece(token) for token in draft.tokens]
-        heard = max(1, round(audio.seconds / POSITION_SECONDS))
-        attention = np.array([row[:heard] for row in draft.attention[: len(pieces) + 1]])
+        return self._hear(self._encode(speech, hints, cancel), hints, cancel)
+
+    def _transcribe(self, speech: DetectedSpeech, hints: Hints, cancel: CancelToken) -> Transcript:
+        clip = self._encode(speech, hints, cancel)
+        if parts := self._parts_by_language(clip, hints, cancel):
+            return Transcript.joined(
+                [
+                    self._transcribe_part(speech, span, replace(hints, expected=language), cancel)
+                    for span, language in parts
+                ]
+            )
+        transcript, evidence = self._hear(clip, hints, cancel)
+        if not (any(map(str.isalnum, transcript.text)) and is_speech(evidence)):
+            return Transcript()
+        if not hints.translate and (rest := _left_unheard(speech, transcript.words[-1].span.end)):
+            return Transcript.joined(
+                [transcript, self._transcribe_part(speech, rest, hints, cancel)]
+            )
+        return transcript
+
+    def _transcribe_part(
+        self, speech: DetectedSpeech, span: Span, hints: Hints, cancel: CancelToken
+    ) -> Transcript:
+        part = speech.part(span)
+        heard = self._transcribe(part, hints, cancel) if part.is_present else Transcript()
+        return heard.shifted(span.start)
+
+    def _encode(
+        self, speech: DetectedSpeech, hints: Hints, cancel: CancelToken, *, pooled: bool = True
+    ) -> _Clip:
+        """The first token's state gives the language, so that one encoding serves for both."""
+        network, spec = self._network, self._spec
+        allowed = hints.languages or tuple(self.languages)
+        guess = hints.likeliest_of(allowed)
+        tiles = language_change.tiles_of(speech) if len(allowed) > 1 else []
+        encoded = Decoding(network, speech.audio, cancel, pooled=pooled and network.can_pool)
+        # The rest of the prompt rides along on a guess: more rows cost less than another call.
+        decoding = encoded.begun(prompts.task(spec, guess, hints), tiles)
+        rivals = [*spec.languages.values()] or [spec.no_timestamps]
+        logits = network.logits(decoding.states[0], [*rivals, spec.no_speech])
+        odds = np.exp(logits - logits.max())
+        by_language = dict(zip(self.languages, logits[:-1].tolist(), strict=True))
+        return _Clip(speech, decoding, guess, by_language, float(odds[-1] / odds.sum()), tiles)
+
+    def _parts_by_language(
+        self, clip: _Clip, hints: Hints, cancel: CancelToken
+    ) -> list[tuple[Span, str]]:
+        """None unless the language changes. In one pass Whisper drops or translates a part."""
+        if not clip.tiles:
+            return []
+        codes = hints.languages or tuple(self.languages)
+        tokens = [self._spec.languages[code] for code in codes]
+        change = language_change.likeliest_change(
+            self._network.logits(clip.decoding.stretch_states, tokens),
+            [code in (hints.expected, *hints.preferred) for code in codes],
+        )
+        if change is None:
+            return []
+
+        def logits_of(stretches: Sequence[Span]) -> Floats:
+            probed = clip.decoding.begun([self._spec.start], stretches)
+            return self._network.logits(probed.stretch_states, tokens)
+
+        span = language_change.span_of(change, clip.tiles, clip.speech, logits_of)
+        main, second, seconds = codes[change.main], codes[change.second], clip.decoding.seconds
+        if not _SHORTEST_PART <= span.seconds <= seconds - _SHORTEST_PART:
+            return []
+        # An accent can sway a tile. A real second language grows clearer when it is heard alone.
+        alone = self._encode(clip.speech.part(span), hints, cancel).logits
+        if alone[second] - alone[main] < _SECOND_LANGUAGE_LEAD:
+            return []
+        parts = (Span(0, span.start), main), (span, second), (Span(span.end, seconds), main)
+        return [(part, language) for part, language in parts if part.seconds]
+
+    def _hear(self, clip: _Clip, hints: Hints, cancel: CancelToken) -> tuple[Transcript, Evidence]:
+        best = self._best_attempt(clip, hints, cancel)
+        draft, language = best.draft, best.language
         words = tuple(
-            Word(
-                word.text,
-                word.span,
-                tuple(draft.tokens[own]),
-                sum(draft.log_probs[own]),
-                draft.no_speech,
+            replace(
+                word,
+                tokens=tuple(draft.tokens[own]),
+                log_prob=sum(draft.log_probs[own]),
+                no_speech=best.no_speech,
             )
-            for word, own in timed_words(
-                pieces, attention, "en" if hints.translate else draft.language
-            )
+            for word, own in self._words(draft, clip, "en" if hints.translate else language.code)
         )
         evidence = Evidence(
-            detector=log_odds(certainty),
-            caption=log_odds(draft.caption),
-            no_speech=draft.no_speech,
+            detector=log_odds(clip.speech.certainty),
+            caption=log_odds(best.caption),
+            no_speech=best.no_speech,
             brevity=brevity(word.text for word in words),
-            looped=draft.derailed,
+            looped=draft.looped,
         )
-        return Transcript(words, draft.language, draft.is_language_clear), evidence
+        return Transcript(words, language.code, language.is_clear), evidence
 
-    def _best_draft(self, audio: Audio, hints: Hints, cancel: CancelToken) -> _Draft:
-        draft = self._decode(audio, hints, cancel, pooled=(pooled := self._network.can_pool))
-        if hints.may_be_noise:  # not worth the time that a second try takes
-            return draft
-        if draft.near_miss and (draft.derailed or draft.sureness < _UNSURE):
+    def _best_attempt(self, clip: _Clip, hints: Hints, cancel: CancelToken) -> _Attempt:
+        best = self._attempt(clip, hints)
+        if clip.speech.may_be_noise:  # not worth the time that a second try takes
+            return best
+        if best.language.near_miss and (best.draft.looped or best.draft.mean_log_prob < _UNSURE):
             # An accent can pass for another language, in which the words then make no sense.
-            again = replace(hints, languages=(draft.near_miss,))
-            other = self._decode(audio, again, cancel, pooled=pooled)
-            if other.sureness > _SURE and not other.derailed:
-                draft, hints = other, again
-        if pooled and (draft.derailed or draft.is_one_phrase_repeated):
-            return self._decode(audio, hints, cancel, pooled=False)
-        return draft
+            again = replace(hints, languages=(best.language.near_miss,))
+            other = self._attempt(clip, again)
+            if other.draft.mean_log_prob > _SURE and not other.draft.looped:
+                best, hints = other, again
+        if clip.decoding.is_pooled and (best.draft.looped or best.draft.is_one_phrase_repeated):
+            return self._attempt(self._encode(clip.speech, hints, cancel, pooled=False), hints)
+        return best
 
-    def _decode(self, audio: Audio, hints: Hints, cancel: CancelToken, *, pooled: bool) -> _Draft:
-        decoding = Decoding(self._network, audio, cancel, pooled=pooled)
-        live = [(self._begin(decoding, hints, audio.seconds), decoding)]
-        limit = min(self._spec.context - decoding.length, 16 + _TOKENS_PER_SECOND * audio.seconds)
-        done: list[_Draft] = []
-        while live:
-            steps = [
-                (draft.then(token, log_prob, decoding.alignment), decoding)
-                for draft, decoding in live
-                for token, log_prob in decoding.likeliest(
-                    self._banned if draft.tokens else self._banned_first, hints.beam
-                )
-            ]
-            steps.sort(key=lambda step: -step[0].log_prob)
-            bar = max([steps[0][0].log_prob - _BEAM_WIDTH, *(each.log_prob for each in done)])
-            live = []
-            for draft, decoding in steps[: hints.beam]:
-                if draft.log_prob < bar:
-                    break
-                repeat = closing_repeat(draft.tokens)
-                if draft.tokens[-1] == self._spec.end:
-                    done.append(replace(draft, tokens=draft.tokens[:-1]))
-                elif len(draft.tokens) >= limit or (
-                    repeat and repeat.is_suspect and (pooled or not repeat.fits_in(audio.seconds))
-                ):
-                    done.append(draft.cut_short())
-                else:
-                    live.append((draft, decoding.after(draft.tokens[-1])))
-        return max(done, key=lambda draft: (not draft.derailed, draft.sureness))
+    def _attempt(self, clip: _Clip, hints: Hints) -> _Attempt:
+        language = choose(clip.logits, hints, clip.decoding.seconds)
+        task = prompts.task(self._spec, language.code, hints)
+        plain = clip.decoding if language.code == clip.guess else clip.decoding.begun(task)
+        caption = plain.probability_of(self._network.banned)  # before any context sways it
+        for _ in range(_TRIES_WITH_CONTEXT):
+            if not (context := prompts.context(self._spec, self._tokens, hints)):
+                break
+            draft = search(plain.begun([*context, *task]), hints.beam)
+            if not (unheard := self._unheard(draft, clip, language.code, context, plain)):
+                return _Attempt(draft, language, clip.no_speech, caption)
+            hints = prompts.without(unheard, hints)
+        return _Attempt(search(plain, hints.beam), language, clip.no_speech, caption)
 
-    def _begin(self, decoding: Decoding, hints: Hints, seconds: float) -> _Draft:
-        """Feed the prompt. Its first token's state gives the language, from the same encoding."""
-        spec = self._spec
-        allowed = hints.languages or tuple(self.languages)
-        preferred = [code for code in hints.preferred if code in allowed]
-        guess = (preferred or allowed)[0]
-        context = self._context(hints)
-        # The rest of the prompt rides along on a guess: more rows cost less than another call.
-        decoding.feed(self._prompt(guess, hints))
-        rivals = [*spec.languages.values()] or [spec.no_timestamps]
-        logits = self._network.logits(decoding.states[0], [*rivals, spec.no_speech])
-        probabilities = np.exp(logits - logits.max())
-        head_start = float(np.interp(seconds, *_HEAD_START))
-        scores = {
-            code: logit + head_start * (code in hints.preferred)
-            for code, logit in zip(self.languages, logits[:-1].tolist(), strict=True)
-        }
-        language = max(allowed, key=scores.__getitem__)
-        nearest = max(preferred, key=scores.__getitem__, default=language)
-        near_miss = nearest if 0 < scores[language] - scores[nearest] < _NEAR_MISS else None
-        # A head start settles doubt, but it is no evidence.
-        plain = dict(zip(self.languages, logits[:-1].tolist(), strict=True))
-        lead = plain.pop(language) - max(plain.values(), default=-np.inf)
-        if language != guess:
-            decoding.restart()
-            decoding.feed(self._prompt(language, hints))
-        caption = decoding.probability_of(self._banned)  # before any context sways it
-        if context:
-            decoding.restart()
-            decoding.feed([*context, *self._prompt(language, hints)])
-        is_clear = lead > float(np.interp(seconds, *_CLEAR_LEAD))
-        no_speech = float(probabilities[-1] / probabilities.sum())
-        return _Draft(language, is_clear, no_speech, caption, near_miss)
+    def _unheard(
+        self, draft: Draft, clip: _Clip, language: str, context: list[int], plain: Decoding
+    ) -> list[str]:
+        copied = {t for t in set(context) & set(draft.tokens) if not self._tokens.is_mark(t)}
+        if not copied:
+            return []
+        words = self._words(draft, clip, language)
+        unheard = unheard_words(draft, [own for _, own in words], copied, plain)
+        return [word.text for word, own in words if own in unheard]
 
-    def _prompt(self, language: str, hints: Hints) -> list[int]:
-        spec = self._spec
-        job = spec.transcribe - hints.translate  # <|translate|> is the token before
-        task = [spec.languages[language], job] if spec.languages else []
-        return [spec.start, *task, spec.no_timestamps]
+    def _words(self, draft: Draft, clip: _Clip, language: str) -> list[tuple[Word, slice]]:
+        pieces = [self._tokens.piece(token) for token in draft.tokens]
+        heard = max(1, round(clip.decoding.seconds / POSITION_SECONDS))
+        attention = np.array([row[:heard] for row in draft.attention[: len(pieces) + 1]])
+        return timed_words(pieces, attention, language)
 
-    def _context(self, hints: Hints) -> list[int]:
-        """The vocabulary and the prompt as text that came before, which Whisper then follows."""
-        tokens = self._tokens.encode(f" {', '.join(hints.vocabulary)}.") if hints.vocabulary else []
-        if len(tokens) > _VOCABULARY_TOKENS:
-            raise InvalidInput(
-                f"the vocabulary takes {len(tokens)} tokens and the limit is {_VOCABULARY_TOKENS}"
-            )
-        if (prompt := hints.prompt.strip()) and (room := _VOCABULARY_TOKENS - len(tokens)):
-            tokens += self._tokens.encode(f" {prompt[-_LONGEST_PROMPT:]}")[-room:]
-        return [self._spec.previous, *tokens] if tokens else []
+
+def _left_unheard(speech: DetectedSpeech, last_word_end: float) -> Span | None:
+    """Whisper sometimes ends its text at a pause, with whole sentences still to come."""
+    rest = Span(last_word_end, speech.audio.seconds)
+    if (
+        last_word_end < speech.step
+        or (speech.part(rest).probabilities > 0.9).sum() * speech.step < _UNHEARD
+    ):
+        return None
+    return Span(speech.pause_in(Span(rest.start, rest.start + 0.4)), rest.end)

@@ -33,6 +33,11 @@ class Tokens:
         """A token's bytes, which may be only part of a character."""
         return self._pieces[self._offsets[token] : self._offsets[token + 1]]
 
+    def is_mark(self, token: int) -> bool:
+        """Whether it holds only spaces and ASCII punctuation."""
+        piece = self.piece(token)
+        return piece.isascii() and not any(map(str.isalnum, piece.decode()))
+
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxken.core.audio import Floats
-from voxken.engines.stt.whisper.layers import Layers
+from voxken.engines.stt.whisper.conversion.layers import Layers
 from voxken.runtime.graph import Graph
 from voxken.runtime.quantise import convolution, float_linear
 

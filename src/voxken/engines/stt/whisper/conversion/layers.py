@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxken.core.audio import Floats
-from voxken.engines.stt.whisper.checkpoint import Checkpoint
+from voxken.engines.stt.whisper.conversion.checkpoint import Checkpoint
 from voxken.engines.stt.whisper.spec import Spec
 from voxken.runtime.graph import Graph
 from voxken.runtime.quantise import Linear

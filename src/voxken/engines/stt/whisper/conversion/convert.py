@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from voxken.audio import decode, samples
 from voxken.audio.spectrum import MelBank
 from voxken.core.cancel import CancelToken
-from voxken.engines.stt.whisper.checkpoint import Checkpoint
-from voxken.engines.stt.whisper.decoder_graph import DecoderGraph
-from voxken.engines.stt.whisper.encoder_graph import EncoderGraph, Survey
+from voxken.engines.stt.whisper.conversion.checkpoint import Checkpoint
+from voxken.engines.stt.whisper.conversion.decoder_graph import DecoderGraph
+from voxken.engines.stt.whisper.conversion.encoder_graph import EncoderGraph, Survey
 from voxken.engines.stt.whisper.padding import POSITIONS, Padding
 from voxken.engines.stt.whisper.spec import Spec
 from voxken.engines.stt.whisper.tokens import save_tokens

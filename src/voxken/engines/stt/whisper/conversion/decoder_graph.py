@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxken.engines.stt.whisper.layers import Layers
+from voxken.engines.stt.whisper.conversion.layers import Layers
 from voxken.runtime.graph import Graph
 from voxken.runtime.quantise import Linear
 
@@ -14,7 +14,8 @@ class DecoderGraph(Layers):
         graph, op, spec = self.graph, self.op, self.spec
         x = graph.input("embedded", ["new", spec.width])
         mask = graph.input("mask", ["new", "all"])
-        log_weights = graph.input("log_weights", ["kept"])
+        log_weights = graph.input("log_weights", ["rows", "kept"])  # one row, or one for each token
+        scored = graph.input("scored", ["scored"], np.int64)  # the rows that get logits
         grown, alignments = [], []
         for index in range(spec.layers):
             name = f"decoder.layers.{index}"
@@ -38,7 +39,7 @@ class DecoderGraph(Layers):
         states = self.norm(x, "decoder.layer_norm")
         table = self.weights["decoder.embed_tokens.weight"][: spec.end + 1]
         # The mean row shifts every logit alike, so it need not spend any of the four bits.
-        logits = shortlist(graph, op("Gather", states, [-1]), table - table.mean(axis=0), None)
+        logits = shortlist(graph, op("Gather", states, scored), table - table.mean(axis=0), None)
         alignment = op("ReduceMean", op("Concat", *alignments, axis=0), [0], keepdims=0)
         for tensor in (states, logits, alignment, *grown):
             graph.output(tensor)
