@@ -56,7 +56,8 @@ def fetch(
             tell(f"fetching the standby instead: {refusal}")
             return run("ge2e")
         name = "campplus" if name == "auto" else name
-        return show(as_json, {"name": name, "path": str(path)}, f"{name}: {path}")
+        place = str(path) if path else None  # only a plug-in knows where its files are
+        return show(as_json, {"name": name, "path": place}, f"{name}: {place or 'ready'}")
 
     speaker = [settings.speaker_model] * (settings.speaker_model in ("auto", "campplus", "ge2e"))
     names = [*(names or ()), *(_KOKORO_PARTS if "kokoro" in (names or ()) else ())]
