@@ -25,7 +25,7 @@ class Application(BaseModel):
     model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"name": "Mina"}]})
 
     name: str
-    language: str = "en"
+    language: str = Field("en", description="Of the sentences and the advice: en or ko")
     replace: bool = False
     add: bool = False
     different_person: bool = False

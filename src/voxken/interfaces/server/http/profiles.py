@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, UploadFile
+from fastapi import APIRouter, File, Path, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from voxken.core.enrolment import Rejection, Skipped
@@ -64,7 +64,10 @@ def change_profile(service: Serving, person: NameOrId, changes: Changes) -> Pers
 
 @router.post("/{person:path}/recordings")
 async def add_recordings(
-    service: Serving, cancel: Cancel, person: NameOrId, file: list[UploadFile]
+    service: Serving,
+    cancel: Cancel,
+    person: NameOrId,
+    file: Annotated[list[UploadFile], File(min_length=1)],
 ) -> Addition:
     """Add recordings of this person, even short ones, such as a turn that went unnamed."""
     files = [await content_of(each) for each in file]
