@@ -3,7 +3,7 @@ import io
 import av
 import pytest
 
-from voxken import Segment, Transcription
+from voxken import InvalidInput, Segment, Transcription
 from voxken.core.audio import Span
 from voxken.core.engines import Word
 from voxken.interfaces.transcripts import FORMATS
@@ -20,6 +20,19 @@ def test_ffmpeg_reads_the_subtitles_and_a_name_stays_text(form, demuxer):
     assert (len(cues), cues[0][0]) == (3, 3600)
     assert sum(text.count("word") for _, text in cues) == 20
     assert not any("<i>" in text or "-->" in text for _, text in cues)
+
+
+@pytest.mark.parametrize("form", ["text", "srt", "vtt"])
+def test_names_can_be_left_out(form):
+    assert "Al" in FORMATS[form](RESULT, "talk")
+    unnamed = FORMATS[form](RESULT, "talk", names=False)
+    assert ("Al" in unnamed, unnamed.count("word")) == (False, 20)
+
+
+@pytest.mark.parametrize("form", ["json", "rttm"])
+def test_a_format_that_must_name_the_speakers_says_so(form):
+    with pytest.raises(InvalidInput, match="srt"):
+        FORMATS[form](RESULT, "talk", names=False)
 
 
 def test_rttm_has_ten_fields_whatever_the_names():

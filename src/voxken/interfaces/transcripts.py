@@ -1,56 +1,60 @@
-"""A transcription as text, subtitles or RTTM."""
+"""A transcription as text, JSON, subtitles or RTTM."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from html import escape
 from itertools import groupby
 
-from voxken.core.turn import Segment, Transcription, text_of
+from voxken.core.errors import InvalidInput
+from voxken.core.turn import Transcription, text_of
+from voxken.interfaces.subtitles import Cue, cues_of
 
-_CUE_CHARACTERS, _CUE_SECONDS = 84, 7.0
 
-
-def as_text(result: Transcription, _name: str) -> str:
+def as_text(result: Transcription, _title: str, *, names: bool = True) -> str:
     lines = []
     for speaker, group in groupby(result.segments, lambda segment: segment.speaker):
-        segments = list(group)
-        lines.append(f"[{_clock(segments[0].start)[:-4]}] {speaker}: {text_of(segments)}\n")
+        segments, label = list(group), f"{speaker}: " if names else ""
+        lines.append(f"[{_clock(segments[0].start)[:-4]}] {label}{text_of(segments)}\n")
     return "".join(lines)
 
 
-def as_json(result: Transcription, _name: str) -> str:
+def as_json(result: Transcription, _title: str, *, names: bool = True) -> str:
+    _require(names, "json")
     return json.dumps(result.to_dict(), ensure_ascii=False) + "\n"
 
 
-def as_srt(result: Transcription, _name: str) -> str:
+def as_srt(result: Transcription, _title: str, *, names: bool = True) -> str:
     # SRT has no escapes, and players obey <tags> and {overrides}; so brackets are swapped.
     inert = str.maketrans("<>{}", "‹›()")  # noqa: RUF001
     return "".join(
-        f"{number}\n{_times(cue).replace('.', ',')}\n"
-        + f"{cue.speaker}: {cue.text}\n\n".removeprefix(": ").translate(inert)
-        for number, cue in enumerate(_cues(result), 1)
+        f"{number}\n{_times(cue).replace('.', ',')}\n{_text(cue).translate(inert)}\n\n"
+        for number, cue in enumerate(cues_of(result.segments, names=names), 1)
     )
 
 
-def as_vtt(result: Transcription, _name: str) -> str:
+def as_vtt(result: Transcription, _title: str, *, names: bool = True) -> str:
+    def voice(cue: Cue) -> str:
+        """Players do not show this tag; it is for style sheets and for programs."""
+        name = " ".join(cue.speaker.split())
+        return f"<v {escape(name, False)}>" if names and name else ""
+
     return "WEBVTT\n\n" + "".join(
-        f"{_times(cue)}\n"
-        + f"<v {escape(cue.speaker, False)}>{escape(cue.text, False)}\n\n".removeprefix("<v >")
-        for cue in _cues(result)
+        f"{_times(cue)}\n{voice(cue)}{escape(_text(cue), False)}\n\n"
+        for cue in cues_of(result.segments, names=names)
     )
 
 
-def as_rttm(result: Transcription, name: str) -> str:
+def as_rttm(result: Transcription, title: str, *, names: bool = True) -> str:
+    _require(names, "rttm")
     return "".join(
-        f"SPEAKER {_field(name)} 1 {span.start:.3f} {span.seconds:.3f} "
+        f"SPEAKER {_field(title)} 1 {span.start:.3f} {span.seconds:.3f} "
         f"<NA> <NA> {_field(speaker)} <NA> <NA>\n"
         for span, speaker in result.activity
     )
 
 
-FORMATS: dict[str, Callable[[Transcription, str], str]] = {
+FORMATS: dict[str, Callable[..., str]] = {
     "text": as_text,
     "json": as_json,
     "srt": as_srt,
@@ -59,22 +63,19 @@ FORMATS: dict[str, Callable[[Transcription, str], str]] = {
 }
 
 
-def _cues(result: Transcription) -> Iterator[Segment]:
-    """Long segments in equal parts, so that no cue is a stray word."""
-    for segment in result.segments:
-        count = len(segment.words)
-        excess = max(
-            len(segment.text) / _CUE_CHARACTERS, (segment.end - segment.start) / _CUE_SECONDS
+def _require(names: bool, form: str) -> None:
+    if not names:
+        raise InvalidInput(
+            f"{form} always holds the speakers; text, srt and vtt can leave them out"
         )
-        parts = min(count, int(excess) + 1)
-        for part in range(parts):
-            yield replace(
-                segment, words=segment.words[part * count // parts : (part + 1) * count // parts]
-            )
 
 
-def _times(cue: Segment) -> str:
-    return f"{_clock(cue.start)} --> {_clock(cue.end)}"
+def _text(cue: Cue) -> str:
+    return "\n".join(cue.lines)
+
+
+def _times(cue: Cue) -> str:
+    return f"{_clock(cue.span.start)} --> {_clock(cue.span.end)}"
 
 
 def _clock(seconds: float) -> str:
