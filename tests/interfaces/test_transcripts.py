@@ -6,7 +6,7 @@ import pytest
 from voxken import InvalidInput, Segment, Transcription
 from voxken.core.audio import Span
 from voxken.core.engines import Word
-from voxken.interfaces.transcripts import FORMATS
+from voxken.interfaces.transcripts import FORMATS, writer
 
 NAME = "<i>Al --> & {\\an8}"
 WORDS = tuple(Word(f" word{n}", Span(3599.9996 + n, 3600.5 + n)) for n in range(20))
@@ -25,14 +25,14 @@ def test_ffmpeg_reads_the_subtitles_and_a_name_stays_text(form, demuxer):
 @pytest.mark.parametrize("form", ["text", "srt", "vtt"])
 def test_names_can_be_left_out(form):
     assert "Al" in FORMATS[form](RESULT, "talk")
-    unnamed = FORMATS[form](RESULT, "talk", names=False)
+    unnamed = writer(form, names=False)(RESULT, "talk")
     assert ("Al" in unnamed, unnamed.count("word")) == (False, 20)
 
 
 @pytest.mark.parametrize("form", ["json", "rttm"])
 def test_a_format_that_must_name_the_speakers_says_so(form):
     with pytest.raises(InvalidInput, match="srt"):
-        FORMATS[form](RESULT, "talk", names=False)
+        writer(form, names=False)
 
 
 def test_rttm_has_ten_fields_whatever_the_names():

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from itertools import groupby
 
@@ -19,8 +20,7 @@ def as_text(result: Transcription, _title: str, *, names: bool = True) -> str:
     return "".join(lines)
 
 
-def as_json(result: Transcription, _title: str, *, names: bool = True) -> str:
-    _require(names, "json")
+def as_json(result: Transcription, _title: str) -> str:
     return json.dumps(result.to_dict(), ensure_ascii=False) + "\n"
 
 
@@ -45,8 +45,7 @@ def as_vtt(result: Transcription, _title: str, *, names: bool = True) -> str:
     )
 
 
-def as_rttm(result: Transcription, title: str, *, names: bool = True) -> str:
-    _require(names, "rttm")
+def as_rttm(result: Transcription, title: str) -> str:
     return "".join(
         f"SPEAKER {_field(title)} 1 {span.start:.3f} {span.seconds:.3f} "
         f"<NA> <NA> {_field(speaker)} <NA> <NA>\n"
@@ -63,11 +62,13 @@ FORMATS: dict[str, Callable[..., str]] = {
 }
 
 
-def _require(names: bool, form: str) -> None:
-    if not names:
-        raise InvalidInput(
-            f"{form} always holds the speakers; text, srt and vtt can leave them out"
-        )
+def writer(form: str, *, names: bool = True) -> Callable[[Transcription, str], str]:
+    """What writes a transcription, given its title. Ask first, so that a refusal costs no wait."""
+    if names:
+        return FORMATS[form]
+    if form in ("json", "rttm"):
+        raise InvalidInput(f"{form} always holds the speakers; use text, srt or vtt for no names")
+    return partial(FORMATS[form], names=False)
 
 
 def _text(cue: Cue) -> str:
