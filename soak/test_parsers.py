@@ -12,7 +12,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from voxken import VoxkenError
+from voxken import Settings, VoxkenError
+from voxken.audio import decode, samples
 from voxken.engines.speaker.npu.bundle import FILES, Bundle
 from voxken.engines.tts.scripts.framing import Pipes
 from voxken.engines.tts.sidecar import read_reply
@@ -104,6 +105,21 @@ def test_npu_manifests(tmp_path, data):
     (tmp_path / "manifest.json").write_bytes(data)
     with suppress(VoxkenError):
         assert len(Bundle.at(tmp_path).damaged_files()) == len(FILES)
+
+
+@fuzz
+@given(damaged(b'languages = ["en", "ko"]\n[listen]\npause = 0.5\n[speech.routes]\nko = ["piper"]'))
+def test_settings_files(tmp_path, data):
+    (tmp_path / "settings.toml").write_bytes(data)
+    with suppress(VoxkenError):
+        assert 0.1 <= Settings(home=tmp_path).listen.pause <= 10
+
+
+@settings(fuzz, max_examples=fuzz.max_examples // 5)
+@given(damaged(samples.SHORT_SENTENCE.read_bytes()))
+def test_recordings(data):
+    with suppress(VoxkenError):
+        assert abs(decode.load(data, None, 30).samples).max(initial=0) <= 8
 
 
 @settings(fuzz, max_examples=fuzz.max_examples // 20, deadline=10_000)

@@ -30,7 +30,7 @@ def read_file(path: Path) -> Table:
         raise InvalidInput(f"cannot read {path}: save it as UTF-8") from None
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InvalidInput(f"cannot read {path}: {error}") from None
 
 
@@ -88,7 +88,7 @@ def _parsed(name: str, text: str, kind: Any) -> Any:
         return text
     try:
         return json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InvalidInput(f"the variable {name} is not JSON: {error}") from None
 
 

@@ -187,7 +187,7 @@ def test_say_writes_what_it_reports(run, tmp_path):
 
 def test_a_failed_say_leaves_the_old_file(run, tmp_path):
     (path := tmp_path / "out.wav").write_text("old")
-    assert "cannot speak 'th'" in run("say", "Hello. สวัสดี", "-o", path, status=1).stderr
+    assert "cannot speak 'th'" in run("say", "สวัสดี", "-o", path, status=1).stderr
     assert "no text" in run("say", "", "-o", path, status=1).stderr
     assert [each.read_text() for each in tmp_path.glob("*.*")] == ["old"]
 
