@@ -104,7 +104,15 @@ def wyoming_peer(started):
     }
     options |= {"compute-type": "int8", "cpu-threads": THREADS, "stt-library": "faster-whisper"}
     flags = [f"--{name}={value}" for name, value in options.items()]
-    started.enter_context(running(sys.executable, "-m", "wyoming_faster_whisper", *flags))
+    started.enter_context(
+        running(
+            sys.executable,
+            "-m",
+            "wyoming_faster_whisper",
+            *flags,
+            PYTHONPATH=str(CONVERTED / "pyav-18"),
+        )
+    )
     eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, 120)
     return over_wyoming(port)
 

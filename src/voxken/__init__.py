@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from voxken.core.cancel import CancelToken
-from voxken.core.enrolment import Progress, Rejection, SetReport, Stage
+from voxken.core.enrolment import Progress, Rejection, SetReport, Skipped, Stage
 from voxken.core.errors import (
     AudioError,
     AudioTooLong,
@@ -37,7 +37,7 @@ from voxken.enrolment.prompts import advice
 if TYPE_CHECKING:
     from voxken.app import Voxken
     from voxken.audio.pcm import PcmDecoder, PcmEncoder
-    from voxken.core.speech import Phrase, Sound, SpeechChunk
+    from voxken.core.speech import Inventory, Phrase, Sound, SpeechChunk, VoiceInfo
     from voxken.core.turn import Segment, Speaker, SpeakerStatus, Transcription, Turn
     from voxken.enrolment.enroller import Prompter
     from voxken.enrolment.flow import Enrollment
@@ -57,7 +57,7 @@ _LAZY = {
     "LiveStream": "listening.stream",
     "Reply": "tts.reply",
     **dict.fromkeys(("PcmDecoder", "PcmEncoder"), "audio.pcm"),
-    **dict.fromkeys(("Phrase", "Sound", "SpeechChunk"), "core.speech"),
+    **dict.fromkeys(("Inventory", "Phrase", "Sound", "SpeechChunk", "VoiceInfo"), "core.speech"),
     **dict.fromkeys(("Segment", "Speaker", "SpeakerStatus", "Transcription", "Turn"), "core.turn"),
 }
 
@@ -73,6 +73,7 @@ __all__ = [
     "Ignored",
     "Interrupted",
     "InvalidInput",
+    "Inventory",
     "LiveStream",
     "ModelError",
     "NameTaken",
@@ -92,6 +93,7 @@ __all__ = [
     "Segment",
     "SetReport",
     "Settings",
+    "Skipped",
     "Sound",
     "Speaker",
     "SpeakerStatus",
@@ -103,6 +105,7 @@ __all__ = [
     "TextTooLong",
     "Transcription",
     "Turn",
+    "VoiceInfo",
     "Voxken",
     "VoxkenError",
     "advice",

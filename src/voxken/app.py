@@ -15,18 +15,19 @@ from collections.abc import (
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from voxken.audio import decode, loudspeaker
 from voxken.audio.decode import AudioSource
 from voxken.audio.microphone import Microphone
+from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.core.enrolment import EnrollmentOptions, SetReport
 from voxken.core.errors import AudioTooLong, InvalidInput, VoxkenError
 from voxken.core.names import clean_name
 from voxken.core.profile import Profile
 from voxken.core.speech import Sound, VoiceInfo
-from voxken.core.turn import Transcription, Turn
+from voxken.core.turn import Speaker, Transcription, Turn
 from voxken.enrolment.enroller import Prompter
 from voxken.enrolment.flow import Enrollment
 from voxken.enrolment.registrar import Applicant, OnEnrolled, applicant_for
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from voxken.listening.stream import LiveStream
     from voxken.transcription.inspector import Inspector
     from voxken.wiring import Wiring
+
+T = TypeVar("T")
 
 
 class Voxken:
@@ -118,13 +121,12 @@ class Voxken:
         serial: bool | None = None,
         prompt: str = "",
         translate: bool = False,
+        expect_language: str | None = None,
+        vocabulary: Sequence[str] = (),
     ) -> Turn:
         """What was said and by whom. `source` is a path, bytes, a binary file or an array."""
         start = time.perf_counter()
-        try:
-            audio = decode.load(source, sample_rate, self.settings.max_turn_seconds)
-        except AudioTooLong as error:
-            raise AudioTooLong(f"{error} for a turn; use `voxken transcribe`") from None
+        audio = self._load_turn(source, sample_rate)
         decoding, wiring = time.perf_counter() - start, self._wiring()
         runner = wiring.turns()
         serial = self._is_serial if serial is None else serial
@@ -133,7 +135,9 @@ class Voxken:
             turn = runner.run(
                 audio,
                 TurnRequest(
-                    wiring.hints(language, prompt, translate), _voice_ids(candidates), serial
+                    wiring.hints(language, prompt, translate, expect_language, vocabulary),
+                    _voice_ids(candidates),
+                    serial,
                 ),
                 token,
             )
@@ -144,10 +148,31 @@ class Voxken:
         self, source: AudioSource, sample_rate: int | None = None, **options: Any
     ) -> Turn:
         """`turn` for asyncio. Cancelling the task cancels the work."""
-        import asyncio
+        return await self._on_a_thread(partial(self.turn, source, sample_rate), options)
 
-        with self._wiring().lanes.job(options.pop("cancel", None)) as cancel:
-            return await asyncio.to_thread(self.turn, source, sample_rate, cancel=cancel, **options)
+    def identify(
+        self,
+        source: AudioSource,
+        sample_rate: int | None = None,
+        *,
+        candidates: Collection[str] | None = None,
+        cancel: CancelToken | None = None,
+    ) -> Speaker:
+        """Who spoke, without the words. No recogniser is loaded."""
+        audio, wiring = self._load_turn(source, sample_rate), self._wiring()
+        with wiring.lanes.job(cancel) as token:
+            return wiring.identifier().identify(audio, _voice_ids(candidates), token)
+
+    async def aidentify(
+        self, source: AudioSource, sample_rate: int | None = None, **options: Any
+    ) -> Speaker:
+        """`identify` for asyncio. Cancelling the task cancels the work."""
+        return await self._on_a_thread(partial(self.identify, source, sample_rate), options)
+
+    def has_speech(self, source: AudioSource, sample_rate: int | None = None) -> bool:
+        """Whether the voice activity detector hears anyone. No other model runs."""
+        audio = self._load_turn(source, sample_rate)
+        return self._wiring().identifier().speech_in(audio).is_present
 
     def transcribe(
         self,
@@ -157,14 +182,23 @@ class Voxken:
         language: str | None = None,
         prompt: str = "",
         translate: bool = False,
+        expect_language: str | None = None,
+        speakers: int | None = None,
+        track: int | None = None,
         known_speakers: Mapping[str, AudioSource] | None = None,
         on_progress: Callable[[float], object] = lambda seconds_done: None,
         on_text: Callable[[str], object] = lambda more_text: None,
         cancel: CancelToken | None = None,
     ) -> Transcription:
         """Who said what and when, in a recording of any length."""
-        wiring, pieces = self._wiring(), decode.stream(source, sample_rate)
-        hints, known = wiring.hints(language, prompt, translate), known_speakers or {}
+        if speakers is not None and speakers < 1:
+            raise InvalidInput("the number of speakers must be 1 or more")
+        wiring, warnings = self._wiring(), list[str]()
+        pieces = decode.stream(source, sample_rate, track=track, on_warning=warnings.append)
+        hints, known = (
+            wiring.hints(language, prompt, translate, expect_language),
+            known_speakers or {},
+        )
         guests = {
             clean_name(name): decode.load(own, sample_rate, 60) for name, own in known.items()
         }
@@ -175,7 +209,8 @@ class Voxken:
                 on_text(more_text)
 
         with wiring.lanes.job(cancel) as token:
-            return wiring.recordings().run(pieces, hints, report, guests, token)
+            result = wiring.recordings().run(pieces, hints, report, guests, speakers, token)
+        return replace(result, warnings=tuple(warnings))
 
     def stream(
         self,
@@ -185,6 +220,7 @@ class Voxken:
         reply: "str | Callable[[HeardTurn], str | Iterable[str] | None] | None" = None,
         voice: str | None = None,
         prompt: str = "",
+        expect_language: str | None = None,
         on_event: "Callable[[Event], object] | None" = None,
         **options: Any,
     ) -> "LiveStream":
@@ -197,7 +233,9 @@ class Voxken:
         wiring, chosen = self._wiring(), replace(self.settings.listen, **options)
         runner, events, replier = wiring.turns(), EventQueue(on_event), None
         request = TurnRequest(
-            wiring.hints(language, prompt), _voice_ids(candidates), self._is_serial
+            wiring.hints(language, prompt, expected=expect_language),
+            _voice_ids(candidates),
+            self._is_serial,
         )
         if reply is not None:
             wiring.synthesizer().check(SpeechRequest(voice=voice))
@@ -310,12 +348,11 @@ class Voxken:
         return self._wiring().recognizer().summary
 
     def speech_engines(self) -> dict[str, list[str]]:
-        """Each speech engine, with the languages that it speaks."""
-        engines = self._wiring().synthesizer().engines
-        return {name: list(engine.languages) for name, engine in engines.items()}
+        """Each speech engine that can speak here, with its languages."""
+        return self._wiring().synthesizer().languages()
 
     def voices(self) -> list[VoiceInfo]:
-        """The voices that `say` takes."""
+        """The voices that can speak here."""
         return self._wiring().synthesizer().voices()
 
     def speech_route(self, language: str) -> list[str]:
@@ -329,6 +366,18 @@ class Voxken:
     @property
     def _is_serial(self) -> bool:
         return self.settings.serial or self.settings.threads == 1
+
+    def _load_turn(self, source: AudioSource, sample_rate: int | None) -> Audio:
+        try:
+            return decode.load(source, sample_rate, self.settings.max_turn_seconds)
+        except AudioTooLong as error:
+            raise AudioTooLong(f"{error} for a turn; use `voxken transcribe`") from None
+
+    async def _on_a_thread(self, work: Callable[..., T], options: dict[str, Any]) -> T:
+        import asyncio
+
+        with self._wiring().lanes.job(options.pop("cancel", None)) as cancel:
+            return await asyncio.to_thread(work, cancel=cancel, **options)
 
     def _applicant(self, name: str, options: dict[str, Any]) -> Applicant:
         chosen = EnrollmentOptions(**options)

@@ -3,7 +3,7 @@
 import logging
 import platform
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from voxken.audio.microphone import Microphone
@@ -11,11 +11,13 @@ from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Embedder, Hints, Recognizer
 from voxken.core.errors import InvalidInput, ModelError, needing_extra
-from voxken.engines import loading
 from voxken.engines.speaker.aasist import Aasist
+from voxken.engines.speaker.loading import load_embedder, load_segmenter
 from voxken.engines.speaker.npu import htp
 from voxken.engines.speaker.npu.bundle import Bundle
 from voxken.engines.speaker.npu.hosts import Companion, embedder_for
+from voxken.engines.stt.registry import load_recognizer
+from voxken.engines.vad.loading import load_detector
 from voxken.enrolment.enroller import Enroller
 from voxken.enrolment.registrar import OnEnrolled, Registrar
 from voxken.enrolment.set_checker import SetChecker
@@ -25,7 +27,9 @@ from voxken.runtime.session import on_cuda
 from voxken.runtime.sources import ModelSources
 from voxken.settings import Settings, language_code, system_language
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
+from voxken.speakers.matching import Roster
 from voxken.store.profiles import ProfileStore
+from voxken.transcription.identification import Identifier
 from voxken.transcription.inspector import Inspector
 from voxken.transcription.recording import RecordingRunner
 from voxken.transcription.turn import TurnEvidence, TurnRequest, TurnRunner
@@ -36,6 +40,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_VOCABULARY_BYTES = 200  # Whisper takes 200 tokens of it
 
 
 class Once(Generic[T]):
@@ -89,52 +95,70 @@ class Wiring:
         return self.backends().cpu
 
     def inspector(self) -> Inspector:
-        def measure_turn(audio: Audio, cancel: CancelToken) -> TurnEvidence:
-            return self.turns().measure(audio, TurnRequest(self.hints(None)), cancel)
+        def measure_turn(audio: Audio, roster: Roster | None, cancel: CancelToken) -> TurnEvidence:
+            return self.turns().measure(
+                audio,
+                TurnRequest(self.hints(None), serial=self._settings.threads == 1, roster=roster),
+                cancel,
+            )
 
-        return Inspector(self.lanes, self.backends(), self._store, measure_turn)
+        return Inspector(self.lanes, self.backends(), measure_turn)
 
     def turns(self) -> TurnRunner:
         if not self.backends.is_made:  # both lanes' models load at once
             loading_backends = self.lanes.speaker.submit(self.backends)
             self.recognizer()
             loading_backends.result()
-        return TurnRunner(self.lanes, self.recognizer(), self.backends())
+        return TurnRunner(self.lanes, self.recognizer(), self.identifier())
+
+    def identifier(self) -> Identifier:
+        return Identifier(self.lanes.speaker, self.backends())
 
     def recordings(self) -> RecordingRunner:
         return RecordingRunner(self.lanes, self.recognizer(), self.backend())
 
-    def hints(self, language: str | None, prompt: str = "", translate: bool = False) -> Hints:
+    def hints(
+        self,
+        language: str | None,
+        prompt: str = "",
+        translate: bool = False,
+        expected: str | None = None,
+        vocabulary: Sequence[str] = (),
+    ) -> Hints:
         settings, known = self._settings, self.recognizer().languages
         codes = tuple(map(language_code, (language or settings.language or "auto").split(",")))
         if codes == ("auto",):
             codes = tuple(map(language_code, settings.languages))
+        if expected := expected and language_code(expected):
+            codes = tuple(dict.fromkeys((expected, *codes)))
         if unknown := [code for code in codes if code not in known]:
             raise InvalidInput(
                 f"the model '{settings.model}' has no language {unknown[0]!r}; "
                 f"give a code such as {' or '.join(c for c in ('en', 'ko') if c in known)}"
             )
-        preferred = tuple(dict.fromkeys((*codes, *self._preferred)))
-        return Hints(codes, preferred, settings.vocabulary, False, prompt, settings.beam, translate)
+        return Hints(
+            languages=codes,
+            preferred=tuple(dict.fromkeys((*codes, *self._preferred))),
+            vocabulary=_extended(settings.vocabulary, vocabulary),
+            prompt=prompt,
+            beam=settings.beam,
+            translate=translate,
+            expected=expected or None,
+        )
 
     def _load_recognizer(self) -> Recognizer:
         settings = self._settings
-        return loading.load_recognizer(
-            settings.model, self._sources, settings.threads, settings.provider
-        )
+        return load_recognizer(settings.model, self._sources, settings.threads, settings.provider)
 
     def _load_backends(self) -> SpeakerBackends:
         sources = self._sources
-        embedder = loading.load_embedder(self._settings.speaker_model, sources)
-        detector = loading.load_detector(sources)
-        segmenter = loading.load_segmenter(sources)
+        embedder = load_embedder(self._settings.speaker_model, sources)
+        detector = load_detector(sources)
+        segmenter = load_segmenter(sources)
         backend = SpeakerBackend.of(
             detector, segmenter, embedder, self._store, self._settings.threads
         )
-        if (
-            backend.empty_roster.thresholds is None
-            and not self._store.snapshot(backend.space_id).calibration
-        ):
+        if not (backend.empty_roster.calibration.far or backend.rosters.stored_calibration()):
             log.warning(
                 "the speaker model '%s' has no calibration, so its threshold is a guess (0.45); "
                 "fit one with `voxken calibrate`",
@@ -148,7 +172,7 @@ class Wiring:
             own = (
                 self._load_npu()
                 if provider == "qnn"
-                else loading.load_embedder(self._settings.speaker_model, sources, on_cuda)
+                else load_embedder(self._settings.speaker_model, sources, on_cuda)
             )
             return SpeakerBackend.of(detector, segmenter, own, self._store)
 
@@ -184,3 +208,15 @@ class Wiring:
         checker = SetChecker(self.lanes, self.backend(), spoof, settings.gates, self.recognizer)
         registrar = Registrar(self._store, self.backends(), self.lanes.speaker, self._on_enrolled)
         return Enroller(checker, registrar, settings.enrolment)
+
+
+def _extended(vocabulary: tuple[str, ...], more: Sequence[str]) -> tuple[str, ...]:
+    """With as many of `more` as surely fit: a token is at least a byte."""
+    words = list(vocabulary)
+    room = _VOCABULARY_BYTES - sum(len(word.encode(errors="replace")) + 2 for word in words)
+    for word in dict.fromkeys(map(str.strip, [more] if isinstance(more, str) else more)):
+        if word and word not in words:
+            if (room := room - len(word.encode(errors="replace")) - 2) < 0:
+                break
+            words.append(word)
+    return tuple(words)

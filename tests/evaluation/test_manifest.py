@@ -68,7 +68,7 @@ def test_a_stray_quotation_mark_in_plain_tsv_swallows_no_rows(folder):
         ('path,text\na.wav,"yes\na.wav,no\n', "quotation"),
         ("path,role\na.wav,train\n", "'train'"),
         ("path,role\na.wav,enrol\n", "needs a speaker"),
-        ("path,language\na.wav,English\n", "such as en"),
+        ("path,language\na.wav,Klingon\n", "such as en"),
         ("path,text,Text\na.wav,a,b\n", "twice"),
     ],
 )

@@ -5,7 +5,6 @@ from voxken.core.audio import Span
 from voxken.evaluation.diarization_error import wrong_and_spoken_seconds
 from voxken.evaluation.rates import equal_error_threshold, rate
 from voxken.evaluation.text_errors import errors_and_length
-from voxken.speakers.thresholds import StrangerScores, Thresholds, fit_tail
 
 
 @pytest.mark.parametrize(
@@ -36,15 +35,6 @@ def test_the_equal_error_point_of_two_normal_curves_is_midway():
     random = np.random.default_rng(0)
     owners, strangers = random.normal(0.6, 0.1, 5000), random.normal(0.2, 0.1, 5000)
     assert equal_error_threshold(owners, strangers) == pytest.approx(0.4, abs=0.01)
-
-
-def test_a_fitted_threshold_gives_the_asked_rate_on_fresh_scores():
-    random = np.random.default_rng(0)
-    tail = fit_tail(random.normal(0.1, 0.1, 50_000))
-    fitted = Thresholds(0.01, {"en": (StrangerScores(1, 0.1, tail, tail),)})
-    best_of_five = random.normal(0.1, 0.1, (100_000, 5)).max(axis=1)
-    bar = fitted.required("en", 1, np.zeros(0), 5)
-    assert np.mean(best_of_five >= bar) == pytest.approx(0.01, abs=0.002)
 
 
 def test_diarization_error_counts_misses_false_alarms_and_confusions():

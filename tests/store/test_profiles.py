@@ -23,7 +23,7 @@ from store_writer import enrol, reference_for, sets_for
 from voxken import NameTaken, Profile, ProfileNotFound, StoreError, Voxken
 from voxken.core.audio import Audio
 from voxken.core.names import name_key
-from voxken.speakers.thresholds import Thresholds
+from voxken.speakers.calibration import UNCALIBRATED, Calibration
 from voxken.store import schema
 from voxken.store.profiles import ProfileStore
 
@@ -236,7 +236,8 @@ def test_every_stored_format_opens_whole(version, tmp_path):
         mina, twin = voice.profiles.get("민아"), voice.profiles.get("Twin")
         assert mina.spoken_names == {"en": "Meena", "ko": "민아"}
         assert (mina.attributes, mina.sounds_like) == ({"role": "owner"}, (twin.voice_id,))
-        assert Thresholds.from_json(voice.store.snapshot("old space").calibration).far == 0.01
+        stored = voice.store.snapshot("old space").calibration
+        assert Calibration.from_json(stored, UNCALIBRATED).far == 0.01
         assert voice.turn(turn_of("linda")).speaker.voice_id == mina.voice_id
 
 

@@ -35,6 +35,8 @@ class ListenOptions:
             raise InvalidInput("the pause must be from 0.1 to 10 s, and the lead-in at most 2 s")
         if not 3 <= self.longest_turn <= 300:
             raise InvalidInput("the longest turn must be from 3 to 300 s")
+        if not self.reply_timeout > 0:
+            raise InvalidInput("the reply timeout must be above 0 s")
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,51 @@ class SpeakerStatus(StrEnum):
     FAILED = "failed"
 
 
+class Basis(StrEnum):
+    VOICE = "voice"
+    CONVERSATION = "conversation"  # earlier turns of the same stream helped
+
+
+class Reason(StrEnum):
+    TOO_LITTLE_SPEECH = "too_little_speech"
+    NO_MATCH = "no_match"
+    WEAK_MATCH = "weak_match"
+    TWO_ALIKE = "two_alike"
+    NOT_A_CANDIDATE = "not_a_candidate"
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    voice_id: str
+    name: str
+    score: float
+    confidence: float | None
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {"score": _rounded(self.score), "confidence": _rounded(self.confidence)}
+        return {"voice_id": self.voice_id, "name": self.name, **numbers}
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    reason: Reason | None  # why there is no name
+    advice: str
+    speech_seconds: float
+    required_score: float | None = None  # the bar for the nearest person, in this turn
+    required_confidence: float | None = None  # what a score just at the bar would give
+    nearest: tuple[Match, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "reason": self.reason and str(self.reason),
+            "advice": self.advice,
+            "speech_seconds": round(self.speech_seconds, 2),
+            "required_score": _rounded(self.required_score),
+            "required_confidence": _rounded(self.required_confidence),
+            "nearest": [match.to_dict() for match in self.nearest],
+        }
+
+
 @dataclass(frozen=True, slots=True)
 class Speaker:
     status: SpeakerStatus
@@ -28,17 +73,25 @@ class Speaker:
     name: str | None = None
     score: float | None = None  # the cosine to the nearest enrolled voice
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    confidence: float | None = None  # the probability that the nearest enrolled person spoke
+    basis: Basis | None = None
+    # It names the people whom a stranger came near, so it is shown only when asked for.
+    explanation: Explanation | None = field(default=None, repr=False, compare=False)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
+        why = self.explanation if explain else None
         return {
             "status": str(self.status),
             "voice_id": self.voice_id,
             "name": self.name,
-            "score": None if self.score is None else round(self.score, 3),
+            "score": _rounded(self.score),
+            "confidence": _rounded(self.confidence),
+            "basis": self.basis and str(self.basis),
             "model": self.model,
             "provider": self.provider,
             "calibrated": self.calibrated,
             **({"attributes": dict(self.attributes)} if self.voice_id else {}),
+            **({"explanation": why.to_dict()} if why else {}),
         }
 
 
@@ -88,7 +141,7 @@ class Turn:
     speaker: Speaker
     timings_ms: Mapping[str, float]
     errors: tuple[LaneError, ...] = ()
-    segments: tuple[Segment, ...] = ()  # only when several voices spoke
+    segments: tuple[Segment, ...] = ()  # only with several voices or languages
     fallbacks: tuple[str, ...] = ()  # for each model that did not run where it was asked to
 
     @property
@@ -101,13 +154,13 @@ class Turn:
         """Why there is no text, for clients that cannot take a turn without it."""
         return next((error for error in self.errors if error.lane == "stt"), None)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, explain: bool = False) -> dict[str, Any]:
         segments = [segment.to_dict() for segment in self.segments]
         return {
             "text": self.text,
             "language": self.language,
             "duration": round(self.duration, 3),
-            "speaker": self.speaker.to_dict(),
+            "speaker": self.speaker.to_dict(explain=explain),
             **({"segments": segments} if segments else {}),
             "timings_ms": {name: round(time, 1) for name, time in self.timings_ms.items()},
             "errors": [asdict(error) for error in self.errors],
@@ -120,14 +173,20 @@ class Transcription:
     duration: float
     segments: tuple[Segment, ...]
     activity: tuple[tuple[Span, str], ...]  # who spoke when, overlaps included
+    warnings: tuple[str, ...] = ()  # what of the file was lost, and which track was used
 
     def to_dict(self) -> dict[str, Any]:
         segments = [segment.to_dict() for segment in self.segments]
-        return {"duration": round(self.duration, 3), "segments": segments}
+        warnings = {"warnings": list(self.warnings)} if self.warnings else {}
+        return {"duration": round(self.duration, 3), "segments": segments, **warnings}
 
 
 def text_of(segments: Iterable[Segment]) -> str:
     return Transcript(tuple(word for segment in segments for word in segment.words)).text
+
+
+def _rounded(number: float | None) -> float | None:
+    return None if number is None else round(number, 3)
 
 
 def _times(span: Span) -> dict[str, float]:

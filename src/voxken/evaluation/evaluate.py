@@ -1,7 +1,7 @@
 """Error rates on a manifest, by condition, language and duration."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from voxken.app import Voxken
 from voxken.core.audio import Floats
 from voxken.core.errors import InvalidInput
+from voxken.core.names import name_key
 from voxken.evaluation.diarization_error import read_rttm, wrong_and_spoken_seconds
 from voxken.evaluation.households import Decisions, random_households
 from voxken.evaluation.manifest import Clip, Role
 from voxken.evaluation.rates import Rate, equal_error_threshold, rate
 from voxken.evaluation.text_errors import errors_and_length, unit_of
-from voxken.evaluation.trials import Condition, Member, Trial, members_of, run_trial
+from voxken.evaluation.trials import Condition, Member, Trial, members_of, roster_of, run_trial
 from voxken.speakers.matching import Roster
 
 Track = Callable[[Sequence[Clip], str], Iterable[Clip]]  # shows progress through the clips
@@ -22,6 +23,8 @@ Track = Callable[[Sequence[Clip], str], Iterable[Clip]]  # shows progress throug
 HEADINGS = {
     "wer": "WER",
     "cer": "CER",
+    "text_wer": "WER of text",
+    "text_cer": "CER of text",
     "strangers_named": "Strangers named",
     "owners_missed": "Owners missed",
     "owners_confused": "Owners confused",
@@ -42,12 +45,14 @@ class Row:
     duration: str
     clips: int
     rates: dict[str, Rate]
+    by: dict[str, str] = field(default_factory=dict)  # a column of the manifest, and its value
     owner_scores: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     stranger_scores: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 
     def to_dict(self) -> dict[str, Any]:
         group = {"condition": self.condition, "language": self.language, "duration": self.duration}
-        return {**group, "clips": self.clips, **{k: asdict(v) for k, v in self.rates.items()}}
+        rates = {name: asdict(value) for name, value in self.rates.items()}
+        return {**group, **({"by": self.by} if self.by else {}), "clips": self.clips, **rates}
 
 
 def evaluate(
@@ -56,24 +61,35 @@ def evaluate(
     conditions: Sequence[Condition],
     household: int,
     track: Track,
+    by: Sequence[str] = (),
 ) -> list[Row]:
-    spoken = spoken_clips(clips)
-    members = members_of(voxken, clips) if spoken else []
-    roster = voxken.inspector().roster()
-    households, rows = random_households(members, household), list[Row]()
+    """`by` names columns of the manifest; each of their values gets rows of its own."""
+    by = [column.strip().casefold() for column in by]
+    columns = dict.fromkeys(column for clip in clips for column in clip.cells if column)
+    if absent := [column for column in by if column not in columns]:
+        raise InvalidInput(f"the manifest has no column '{absent[0]}', only {', '.join(columns)}")
+    spoken, inspector = spoken_clips(clips), voxken.inspector()
+    members = members_of(inspector, clips) if spoken else []
+    roster, households = inspector.roster(), random_households(members, household)
+    # A named speaker's text leaves out other voices, so each clip is heard in its speaker's home.
+    homes = {
+        member.speaker: roster_of(people, roster) for people in households for member in people
+    }
+    rows = list[Row]()
     for condition in conditions:
-        trials = [
-            t for c in track(spoken, condition.name) if (t := run_trial(voxken, c, condition))
-        ]
-        decisions = Decisions()
+        ran = (
+            run_trial(inspector, clip, condition, homes.get(clip.speaker, roster_of((), roster)))
+            for clip in track(spoken, condition.name)
+        )
+        trials, decisions = [trial for trial in ran if trial], Decisions()
         for people in households:
             decisions.add(people, filter(has_known_speaker, trials), roster)
-        for language, duration, group in _groups(trials, condition):
-            pair_rates, *scores = _pairs(group, members, roster, household)
-            rates = {**_text_rates(group, condition), **decisions.rates(group), **pair_rates}
-            rows.append(
-                Row(condition.name, language, duration, len(group), _present(rates), *scores)
+        for row, group in _groups(trials, condition, by):
+            pair_rates, owners, strangers = _pairs(group, members, roster)
+            rates = _present(
+                {**_text_rates(group, condition), **decisions.rates(group), **pair_rates}
             )
+            rows.append(replace(row, rates=rates, owner_scores=owners, stranger_scores=strangers))
     rows += [*_noise_rows(voxken, clips, track), *_conversation_rows(voxken, clips, track)]
     if not rows:
         raise InvalidInput("the manifest has no test, stranger, noise or conversation clips to run")
@@ -89,37 +105,52 @@ def has_known_speaker(trial: Trial) -> bool:
 
 
 def _groups(
-    trials: Sequence[Trial], condition: Condition
-) -> Iterator[tuple[str, str, list[Trial]]]:
-    for language in sorted({trial.language for trial in trials}):
-        own = [trial for trial in trials if trial.language == language]
-        yield language, "all", own
+    trials: Sequence[Trial], condition: Condition, by: Sequence[str]
+) -> Iterator[tuple[Row, list[Trial]]]:
+    """Each row, as yet without its rates, and its trials."""
+    for language in sorted({trial.group for trial in trials}):
+        own = [trial for trial in trials if trial.group == language]
+        yield (whole := Row(condition.name, language, "all", len(own), {})), own
         for duration, (least, most) in _DURATIONS.items():
             group = [trial for trial in own if least <= trial.seconds < most]
             if 0 < len(group) < len(own) and not condition.cut:
-                yield language, duration, group
+                yield replace(whole, duration=duration, clips=len(group)), group
+        for column in by:
+            values: dict[str, list[Trial]] = {}
+            for trial in own:
+                values.setdefault(name_key(trial.clip.cells.get(column, "")), []).append(trial)
+            for _, group in sorted(values.items()):
+                value = group[0].clip.cells.get(column, "")
+                yield replace(whole, by={column: value}, clips=len(group)), group
 
 
 def _text_rates(trials: Sequence[Trial], condition: Condition) -> dict[str, Rate | None]:
     labelled = [trial for trial in trials if trial.clip.text and not condition.cut]
-    tallies = (
-        (t.clip.speaker, *errors_and_length(t.clip.text, t.text, t.language)) for t in labelled
-    )
-    return {unit_of(trials[0].language).lower(): rate(tallies)}
+
+    def errors(heard: Callable[[Trial], str]) -> Rate | None:
+        return rate(
+            (t.clip.speaker, *errors_and_length(t.clip.text, heard(t), t.group)) for t in labelled
+        )
+
+    unit = unit_of(trials[0].group).lower()
+    return {unit: errors(lambda t: t.every_word), f"text_{unit}": errors(lambda t: t.text)}
 
 
 def _pairs(
-    trials: Sequence[Trial], members: Sequence[Member], roster: Roster, household: int
+    trials: Sequence[Trial], members: Sequence[Member], roster: Roster
 ) -> tuple[dict[str, Rate | None], Floats, Floats]:
     """One clip against one reference, as speaker verification is usually reported."""
-    pairs = []
+    pairs: list[tuple[str, str, float, float]] = []
     for trial in filter(has_known_speaker, trials):
-        if voice := trial.voice:
-            bar = roster.required(trial.clear_language, voice.seconds, np.zeros(0, "f"), household)
+        speaker = trial.clip.speaker
+        claimed = [m for m in members if m.group in ("", trial.group) or m.speaker == speaker]
+        if claimed and trial.voices:
+            voice, references = trial.voices[0], np.array([m.reference for m in claimed])
+            bars = roster.calibration.bars(voice.embedding, references, voice.seconds, 0, 1)
+            scores = (references @ voice.embedding).tolist()
             pairs += [
-                (trial.clip.speaker, member.speaker, float(member.reference @ voice.embedding), bar)
-                for member in members
-                if member.language in ("", trial.language) or member.speaker == trial.clip.speaker
+                (speaker, m.speaker, s, bar)
+                for m, s, bar in zip(claimed, scores, bars, strict=True)
             ]
     own = [(speaker, score, bar) for speaker, claimed, score, bar in pairs if speaker == claimed]
     other = [(speaker, score, bar) for speaker, claimed, score, bar in pairs if speaker != claimed]

@@ -2,31 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
 from math import comb
 
 import numpy as np
 
-from voxken.core.profile import Profile
 from voxken.evaluation.rates import Rate, rate
-from voxken.evaluation.trials import Member, Trial
+from voxken.evaluation.trials import Member, Trial, roster_of
 from voxken.speakers.matching import Roster
 
-_HOUSEHOLDS = 100  # for each language
+_HOUSEHOLDS = 100  # for each group
 
 
 def random_households(members: Sequence[Member], size: int) -> list[Sequence[Member]]:
-    """Each shares a language, as real ones do; mixed ones would be easier."""
+    """Each is of one group, as real ones do; mixed ones would be easier."""
     if len(members) <= size:
         return [members] if members else []
     random, households = np.random.default_rng(0), list[Sequence[Member]]()
-    for language in sorted({member.language for member in members}):
-        pool = [member for member in members if member.language == language]
+    for group in sorted({member.group for member in members}):
+        pool = [member for member in members if member.group == group]
         if comb(len(pool), size) <= _HOUSEHOLDS:
             households += combinations(pool, min(size, len(pool)))
         else:
-            draws = (random.choice(len(pool), size, replace=False) for _ in range(_HOUSEHOLDS))
+            draws = (random.choice(len(pool), size=False) for _ in range(_HOUSEHOLDS))
             households += [[pool[index] for index in draw] for draw in draws]
     return households
 
@@ -38,21 +37,15 @@ class Decisions:
     counts: dict[Trial, Counter[str]] = field(default_factory=dict)
 
     def add(self, household: Sequence[Member], trials: Iterable[Trial], like: Roster) -> None:
-        """`like` gives the space and the thresholds."""
+        """`like` gives the space and the calibration."""
         speakers = [member.speaker for member in household]
-        languages = {member.language for member in household}
-        roster = replace(
-            like,
-            profiles=tuple(Profile(speaker, speaker) for speaker in speakers),
-            references=np.array([member.reference for member in household]),
-        )
+        groups = {member.group for member in household}
+        roster = roster_of(household, like)
         for trial in trials:
             is_owner = trial.clip.speaker in speakers
-            if not (is_owner or languages & {"", trial.language}):
+            if not (is_owner or groups & {"", trial.group}):
                 continue
-            named = None
-            if voice := trial.voice:
-                named = roster.identify(voice.embedding, voice.seconds, trial.clear_language).name
+            named = roster.identify_main(trial.voices).name
             counts = self.counts.setdefault(trial, Counter())
             counts["owner" if is_owner else "stranger"] += 1
             counts["missed"] += is_owner and named is None

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ class Clip:
     language: str = ""
     text: str = ""
     role: Role = Role.TEST
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)  # by lower-case heading
 
 
 def read_manifest(path: Path) -> list[Clip]:
@@ -123,4 +124,4 @@ def _clip(cells: dict[str, str], folder: Path) -> Clip:
     speaker = name_key(cells.get("speaker", ""))
     if role == Role.ENROL and not speaker:
         raise InvalidInput("an enrol row needs a speaker")
-    return Clip(path, speaker, language, cells.get("text", ""), Role(role))
+    return Clip(path, speaker, language, cells.get("text", ""), Role(role), cells)

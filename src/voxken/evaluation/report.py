@@ -6,7 +6,7 @@ from html import escape
 from voxken.evaluation.evaluate import HEADINGS, Row
 
 _TABLES = {
-    "Words": ("wer", "cer", "noise_with_text", "der"),
+    "Words": ("wer", "text_wer", "cer", "text_cer", "noise_with_text", "der"),
     "Names": ("strangers_named", "owners_missed", "owners_confused"),
     "One clip against one reference": ("far", "frr", "eer"),
 }
@@ -30,14 +30,14 @@ def tables(rows: Sequence[Row]) -> Iterator[tuple[str, list[str], list[list[str]
     for title, names in _TABLES.items():
         if shown := [name for name in names if any(name in row.rates for row in rows)]:
             cells = [
-                [row.condition, row.language, row.duration, str(row.clips)]
+                [row.condition, row.language, _subset(row), str(row.clips)]
                 + [str(row.rates.get(name, "")) for name in shown]
                 for row in rows
                 if row.rates.keys() & shown
             ]
             yield (
                 title,
-                ["Condition", "Language", "Length", "Clips", *map(HEADINGS.__getitem__, shown)],
+                ["Condition", "Language", "Subset", "Clips", *map(HEADINGS.__getitem__, shown)],
                 cells,
             )
 
@@ -49,7 +49,7 @@ def html_page(rows: Sequence[Row], subject: str) -> str:
     for title, headings, cells in tables(rows):
         lines = [_line("th", headings), *(_line("td", line) for line in cells)]
         body.append(f"<h2>{title}</h2><div><table>{''.join(lines)}</table></div>")
-    if scored := [row for row in rows if row.duration == "all" and "eer" in row.rates]:
+    if scored := [row for row in rows if _subset(row) == "all" and "eer" in row.rates]:
         body += ["<h2>What another threshold would give</h2>", plots.curves(scored)]
         body += ["<h2>Scores</h2>", plots.histograms(scored)]
     return (
@@ -57,6 +57,10 @@ def html_page(rows: Sequence[Row], subject: str) -> str:
         '<meta name="viewport" content="width=device-width"><title>voxken evaluation</title>'
         f"<style>{_STYLE}</style>{''.join(body)}</html>"
     )
+
+
+def _subset(row: Row) -> str:
+    return ", ".join(f"{column} {value}" for column, value in row.by.items()) or row.duration
 
 
 def _line(tag: str, cells: Sequence[str]) -> str:

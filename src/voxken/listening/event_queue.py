@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from voxken.core.faults import log_fault
 from voxken.core.live import Event, Interrupted, Notice, ReplyAudio
 from voxken.runtime.channel import Channel
 
@@ -27,7 +28,7 @@ class EventQueue:
             try:
                 self._on_event(event)
             except Exception as error:
-                log.error("on_event raised %s", type(error).__name__)
+                log_fault(log, "on_event failed", error)
             return
         with self._events.lock:
             if isinstance(event, Interrupted):

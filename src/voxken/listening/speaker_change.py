@@ -2,12 +2,11 @@
 
 from voxken.core.audio import Span
 from voxken.speakers.diarization import SpeakerCluster, cluster, combined
-from voxken.speakers.matching import Roster
+from voxken.speakers.matching import NEAR, Roster
 from voxken.speakers.tuning import tuning_of
 
 _OTHER_WINDOWS = 2  # in a row; one second of anyone can sound like someone else
 _DOUBT = 0.5  # seconds
-_NEAR = 0.1  # in cosine, short of being named. A cut names nobody, so it can ask less.
 _FAR_SOFTER = 0.45
 
 
@@ -24,17 +23,16 @@ class SpeakerChangeDetector:
         """About where the turn should be cut, if it should."""
         (span,) = window.spans
         if self._owner is None:
-            shortfalls = roster.shortfalls(window.embedding, window.seconds)
-            if shortfalls.min(initial=1) > _NEAR:
+            if (owner := roster.nearest(window)) is None:  # a cut names nobody, so near is enough
                 self._others = [*self._others[-_OTHER_WINDOWS - 1 :], window]
                 return None
-            self._owner, self._own, self._owned_until = int(shortfalls.argmin()), [window], span.end
+            self._owner, self._own, self._owned_until = owner, [window], span.end
             # The windows just before it hold some of both voices.
             before, self._others = self._others[:_OTHER_WINDOWS], []
             is_new = sum(self._is_other(voice, roster) for voice in before) == _OTHER_WINDOWS
             return Span(span.start - _DOUBT, span.start) if is_new else None
         if not self._is_other(window, roster):
-            if self._shortfall(window, roster) <= _NEAR:
+            if self._shortfall(window, roster) <= NEAR:
                 self._own = [*self._own[-8:], window]
             self._others, self._owned_until = [], span.end
             return None
@@ -46,11 +44,10 @@ class SpeakerChangeDetector:
 
     def _is_other(self, window: SpeakerCluster, roster: Roster) -> bool:
         own, shortfall = combined(self._own), self._shortfall(window, roster)
-        if shortfall > _NEAR / 2 and window.rms < _FAR_SOFTER * own.rms:
+        if shortfall > NEAR / 2 and window.rms < _FAR_SOFTER * own.rms:
             return True
-        return shortfall > _NEAR and len(cluster([own, window], tuning_of(roster.space))) > 1
+        return shortfall > NEAR and len(cluster([own, window], tuning_of(roster.space))) > 1
 
     def _shortfall(self, window: SpeakerCluster, roster: Roster) -> float:
-        shortfalls = roster.shortfalls(window.embedding, window.seconds)
         assert self._owner is not None
-        return float(shortfalls[self._owner]) if self._owner < len(shortfalls) else 1.0
+        return -roster.margin(window, self._owner) if self._owner < len(roster.profiles) else 1.0

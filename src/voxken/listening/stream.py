@@ -1,5 +1,6 @@
 """One live stream: audio is pushed in, and events come out."""
 
+import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import SAMPLE_RATE
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import Cancelled, VoxkenError, first_line
+from voxken.core.errors import Cancelled, first_line
+from voxken.core.faults import log_fault
 from voxken.core.live import Event, ListenOptions, Notice
 from voxken.listening.audio_buffer import AudioBuffer
 from voxken.listening.event_queue import EventQueue
@@ -18,6 +20,8 @@ from voxken.listening.replier import Replier
 from voxken.listening.turn_detector import TurnDetector
 from voxken.listening.turn_queue import TurnQueue
 from voxken.transcription.turn import TurnRequest, TurnRunner
+
+log = logging.getLogger(__name__)
 
 _JITTER = 0.2  # seconds by which audio may be late before its absence counts as silence
 _LONGEST_PUSH = 2.0  # the most that a push is taken to cover; more is a recording, sent at once
@@ -132,8 +136,9 @@ class LiveStream:
         with suppress(Cancelled), shutdown.calling(self._abort):
             try:
                 self._listen()
-            except VoxkenError as error:
+            except Exception as error:
                 if not self._closing.is_set():
+                    log_fault(log, "a live stream failed", error)
                     self.notify("stream_failed", first_line(error))
             finally:
                 self._audio.close()

@@ -170,7 +170,7 @@ class TurnDetector:
     def _may_interrupt(self, voice: SpeakerCluster, roster: Roster, replier: Replier) -> bool:
         if replier.may_echo and replier.is_own(voice, self._closing):
             return False
-        named = roster.identify(voice.embedding, voice.seconds, None).voice_id
+        named = roster.identify(voice).voice_id
         return named is not None or not self._options.only_enrolled
 
     def _cut(self, turn: _OpenTurn, about: Span, changes: SpeakerChangeDetector) -> None:

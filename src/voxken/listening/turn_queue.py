@@ -1,25 +1,31 @@
 """A live stream's turns: begun early where possible, and delivered in order."""
 
+import logging
 import re
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Audio, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import Cancelled, first_line
+from voxken.core.faults import log_fault
 from voxken.core.live import HeardTurn, Ignored, ListenOptions, Notice, PartialText
+from voxken.core.turn import Basis
 from voxken.listening.event_queue import EventQueue
 from voxken.listening.replier import Replier
+from voxken.speakers.recent import NamedTurn, RecentTurns
 from voxken.transcription.turn import TurnEvidence, TurnRequest, TurnRunner
 from voxken.transcription.words import words_in
+
+log = logging.getLogger(__name__)
 
 _MOST_WAITING = 4
 
 
 @dataclass(frozen=True, slots=True)
-class _Early:
+class _EarlyTurn:
     span: Span
     result: Future[TurnEvidence]
     cancel: CancelToken
@@ -41,8 +47,9 @@ class TurnQueue:
         self._events, self._replier, self._closing = events, replier, closing
         self._worker = ThreadPoolExecutor(1, "voxken-turns")
         self._room = threading.Semaphore(_MOST_WAITING)
-        self._early: _Early | None = None
+        self._early: _EarlyTurn | None = None
         self._partial = CancelToken()
+        self._recent = RecentTurns()  # used on the worker's thread
         self._last: Future[None] | None = None
 
     @property
@@ -67,7 +74,9 @@ class TurnQueue:
         self.withdraw()
         if is_free:
             cancel = CancelToken()
-            self._early = _Early(span, self._worker.submit(self._measure, audio, cancel), cancel)
+            self._early = _EarlyTurn(
+                span, self._worker.submit(self._measure, span, audio, cancel), cancel
+            )
 
     def withdraw(self) -> None:
         self._partial.set()
@@ -88,13 +97,14 @@ class TurnQueue:
 
         def work() -> None:
             try:
-                evidence = early.result() if early else self._measure(audio, CancelToken())
+                evidence = early.result() if early else self._measure(span, audio, CancelToken())
                 self._hand_over(
                     HeardTurn(number, span.start, span.end, evidence.turn), evidence, may_be_echo
                 )
             except Cancelled:
                 pass
             except Exception as error:
+                log_fault(log, "a live turn failed", error)
                 self._events.put(Notice("turn_failed", first_line(error)))
                 self._events.put(Ignored(number, "failed"))
             finally:
@@ -107,9 +117,10 @@ class TurnQueue:
         self.withdraw()
         self._worker.shutdown()
 
-    def _measure(self, audio: Audio, cancel: CancelToken) -> TurnEvidence:
+    def _measure(self, span: Span, audio: Audio, cancel: CancelToken) -> TurnEvidence:
+        request = replace(self._request, recent=self._recent.before(span.start))
         with self._closing.calling(cancel.set):
-            return self._runner.measure(audio, self._request, cancel)
+            return self._runner.measure(audio, request, cancel)
 
     def _hand_over(self, heard: HeardTurn, evidence: TurnEvidence, may_be_echo: bool) -> None:
         turn, replier = heard.turn, self._replier
@@ -120,9 +131,15 @@ class TurnQueue:
         elif self._options.only_enrolled and not turn.speaker.voice_id:
             self._events.put(Ignored(heard.number, "not_enrolled"))
         else:
+            self._remember(evidence, heard.end)
             self._events.put(heard)
             if replier and turn.text:
                 replier.answer(heard, self._closing)
+
+    def _remember(self, evidence: TurnEvidence, end: float) -> None:
+        speaker, measured, voice = evidence.turn.speaker, evidence.measured, evidence.voice
+        if speaker.basis is Basis.VOICE and speaker.voice_id and measured and voice:
+            self._recent.add(NamedTurn(measured.roster.space.id, speaker.voice_id, voice, end))
 
     def _is_echo(self, evidence: TurnEvidence, replier: Replier) -> bool:
         """What the canceller lets through may not sound like the voice, but it has its words."""

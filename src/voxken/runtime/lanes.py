@@ -83,7 +83,7 @@ class Lane:
             start = time.perf_counter()
             try:
                 value, error = work(requeue), None
-            except (Cancelled, InvalidInput):
+            except (Cancelled, InvalidInput, MemoryError):
                 raise
             except Exception as failure:
                 value, error = None, failure

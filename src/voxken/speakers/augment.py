@@ -1,4 +1,4 @@
-"""A made-up room around an enrolment set, so that its owner is known from across a real one."""
+"""Speech as it would sound from elsewhere: for references, and for measuring."""
 
 import numpy as np
 
@@ -29,3 +29,10 @@ def from_afar(audio: Audio, seed: int) -> Audio:
     pink = np.fft.irfft(spectrum / np.sqrt(np.arange(len(spectrum)) + 100))
     wet = reverberated(audio, response.astype(np.float32))
     return with_noise(wet, pink.astype(np.float32), random.uniform(12, 22))
+
+
+def over_a_telephone(audio: Audio) -> Audio:
+    from scipy.signal import butter, sosfilt
+
+    band = butter(8, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
+    return Audio(sosfilt(band, audio.samples).astype(np.float32))

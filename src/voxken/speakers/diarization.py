@@ -43,6 +43,14 @@ class Diarization:
     overlap_seconds: float = 0.0
 
 
+# For a voice and each of some embeddings: how much more alike they must be to be one person.
+Doubt = Callable[[SpeakerCluster, Floats], Floats | float]
+
+
+def _no_doubt(voice: SpeakerCluster, others: Floats) -> float:
+    return 0.0
+
+
 class Diarizer:
     def __init__(self, segmenter: Segmenter, embedder: Embedder) -> None:
         self._segmenter, self._embedder = segmenter, embedder
@@ -53,6 +61,7 @@ class Diarizer:
         speech: DetectedSpeech,
         cancel: CancelToken,
         between_windows: Callable[[], object] = lambda: None,
+        doubt: Doubt = _no_doubt,
     ) -> Diarization:
         """Segmentation proposes voices, and their embeddings decide which are one person."""
         found: list[SpeakerCluster] = []
@@ -78,7 +87,7 @@ class Diarizer:
             for spans, alone in tracks:
                 voices = self._voices_in(part, merged(spans, _WORD_GAP), alone, cancel)
                 found += [voice.shifted(window.start) for voice in voices]
-        each = [combined([found[n] for n in group]) for group in cluster(found, self.tuning)]
+        each = [combined([found[n] for n in group]) for group in cluster(found, self.tuning, doubt)]
         return Diarization(tuple(sorted(each, key=lambda voice: -voice.weight)), overlap)
 
     def as_one_voice(self, audio: Audio, span: Span, cancel: CancelToken) -> SpeakerCluster:
@@ -125,18 +134,20 @@ def _with_loud_overlap(audio: Audio, tracks: list[_Track]) -> list[_Track]:
     return tracks
 
 
-def cluster(voices: Sequence[SpeakerCluster], tuning: ModelTuning) -> list[list[int]]:
+def cluster(
+    voices: Sequence[SpeakerCluster], tuning: ModelTuning, doubt: Doubt = _no_doubt
+) -> list[list[int]]:
     """Group the indices of voices that are one person. Long ones go first and anchor the groups."""
     groups: list[list[int]] = []
     sums: list[Floats] = []
     for index in sorted(range(len(voices)), key=lambda n: -voices[n].seconds):
-        voice = voices[index]
-        likeness = [
-            float(unit(total) @ voice.embedding) - _level_doubt(voice, voices[group[0]])
-            for total, group in zip(sums, groups, strict=True)
-        ]
-        if max(likeness, default=-1) >= tuning.same_voice_at(voice.seconds):
-            nearest = int(np.argmax(likeness))
+        voice, likeness = voices[index], np.zeros(0)
+        if groups:
+            centres = np.array(sums) / np.linalg.norm(sums, axis=1, keepdims=True)
+            levels = np.array([_level_doubt(voice, voices[group[0]]) for group in groups])
+            likeness = (centres * voice.embedding).sum(axis=1) - levels - doubt(voice, centres)
+        if likeness.max(initial=-1) >= tuning.same_voice_at(voice.seconds):
+            nearest = int(likeness.argmax())
             groups[nearest].append(index)
             sums[nearest] = sums[nearest] + voice.embedding * voice.seconds
         else:

@@ -1,21 +1,26 @@
 """Deciding whose voice it is. Pure: no model runs here."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxken.core.audio import Floats
+from voxken.core.audio import Floats, unit
 from voxken.core.engines import Space
 from voxken.core.profile import Profile
-from voxken.core.turn import Speaker, SpeakerStatus
-from voxken.speakers.thresholds import Thresholds
-from voxken.speakers.tuning import UNCALIBRATED_THRESHOLD, tuning_of
+from voxken.core.turn import Basis, Explanation, Match, Reason, Speaker, SpeakerStatus
+from voxken.speakers.calibration import RIVALS, Calibration
+from voxken.speakers.diarization import SpeakerCluster, combined
+from voxken.speakers.explanation import advice_for
+from voxken.speakers.tuning import tuning_of
 
 SHORTEST_SECONDS = 0.4
+NEAR = 0.1  # under the bar, in cosine: not enough for a name, but few strangers come this close
 
 _LOOKALIKE_MARGIN = 2.0  # times the usual one
+_EXPLAINED = 3  # people
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,7 +30,7 @@ class Roster:
     space: Space
     profiles: tuple[Profile, ...]
     references: Floats
-    thresholds: Thresholds | None
+    calibration: Calibration
 
     def scores(self, embedding: Floats) -> Floats:
         # Not `@`: with many profiles, BLAS would wake its threads.
@@ -46,50 +51,114 @@ class Roster:
         )
 
     def nobody(self, status: SpeakerStatus) -> Speaker:
-        return Speaker(status, self.space.model, self.space.provider, self.thresholds is not None)
-
-    def required(self, language: str | None, seconds: float, others: Floats, people: int) -> float:
-        if self.thresholds is None:
-            return UNCALIBRATED_THRESHOLD
-        return self.thresholds.required(language, seconds, others, people)
+        is_calibrated = self.calibration.far is not None
+        return Speaker(status, self.space.model, self.space.provider, is_calibrated)
 
     def identify(
         self,
-        embedding: Floats | None,
-        seconds: float,
-        language: str | None,
+        voice: SpeakerCluster | None,
         candidates: Collection[str] | None = None,
+        recent: Mapping[str, Floats] | None = None,
     ) -> Speaker:
-        """Only a candidate can be named, but anyone enrolled can be the better match."""
-        people = len(self.profiles)
-        if candidates is not None:
-            people = sum(profile.voice_id in candidates for profile in self.profiles)
-        if not people:
-            return self.nobody(SpeakerStatus.NO_PROFILES)
-        if embedding is None or seconds < SHORTEST_SECONDS:
-            return self.nobody(SpeakerStatus.TOO_SHORT)
-        scores = self.scores(embedding)
-        best = int(scores.argmax())
-        profile, score = self.profiles[best], float(scores[best])
-        unknown = replace(self.nobody(SpeakerStatus.UNKNOWN), score=score)
-        if (
-            (candidates is None or profile.voice_id in candidates)
-            and score >= self.required(language, seconds, np.delete(scores, best), people)
-            and self._leads(scores, best)
-        ):
-            return replace(
-                unknown,
-                status=SpeakerStatus.IDENTIFIED,
-                voice_id=profile.voice_id,
-                name=profile.name,
-                attributes=deepcopy(profile.attributes),
-            )
-        return unknown
+        """Only a candidate can be named, but anyone enrolled can be the better match.
 
-    def shortfalls(self, embedding: Floats, seconds: float) -> Floats:
-        """How far the voice is from being named as each person, in any language."""
-        scores = self.scores(embedding)
-        return np.float32(self.required(None, seconds, np.sort(scores)[:-1], len(scores))) - scores
+        `recent` holds, by Voice ID, how people have just sounded in the same place.
+        """
+        if not any(candidates is None or each.voice_id in candidates for each in self.profiles):
+            return self.nobody(SpeakerStatus.NO_PROFILES)
+        if voice is None or voice.seconds < SHORTEST_SECONDS:
+            seconds, lack = voice.seconds if voice else 0.0, Reason.TOO_LITTLE_SPEECH
+            why = Explanation(lack, advice_for(lack, seconds), seconds)
+            return replace(self.nobody(SpeakerStatus.TOO_SHORT), explanation=why)
+
+        scores = self.scores(voice.embedding)
+        nearest = np.argsort(-scores)[:_EXPLAINED]
+        bars = self._bars(voice, scores, nearest)
+        best, margins, basis = int(nearest[0]), scores[nearest] - bars, Basis.VOICE
+        profile = self.profiles[best]
+        if -2 * NEAR < margins[0] < 0:  # the voice itself must come near: recency names nobody
+            helped = self._score_with(voice, best, (recent or {}).get(profile.voice_id)) - bars[0]
+            if helped >= 0:
+                margins[0], basis = helped, Basis.CONVERSATION
+
+        reason = None
+        if not margins[0] >= 0:
+            reason = Reason.WEAK_MATCH if margins[0] > -NEAR else Reason.NO_MATCH
+        elif not self._leads(scores, best):
+            reason = Reason.TWO_ALIKE
+        elif candidates is not None and profile.voice_id not in candidates:
+            reason = Reason.NOT_A_CANDIDATE
+        confidences = self.calibration.confidences(margins)
+        matches = tuple(
+            Match(self.profiles[index].voice_id, self.profiles[index].name, float(scores[index]), p)
+            for index, p in zip(nearest, confidences, strict=True)
+        )
+        at_bar = self.calibration.confidences(np.array([0, *margins[1:]], np.float32))[0]
+        advice = advice_for(reason, voice.seconds)
+        unknown = replace(
+            self.nobody(SpeakerStatus.UNKNOWN),
+            score=matches[0].score,
+            confidence=matches[0].confidence,
+            explanation=Explanation(reason, advice, voice.seconds, float(bars[0]), at_bar, matches),
+        )
+        if reason:
+            return unknown
+        return replace(
+            unknown,
+            status=SpeakerStatus.IDENTIFIED,
+            voice_id=profile.voice_id,
+            name=profile.name,
+            attributes=deepcopy(profile.attributes),
+            basis=basis,
+        )
+
+    def identify_main(
+        self, voices: Sequence[SpeakerCluster], candidates: Collection[str] | None = None
+    ) -> Speaker:
+        return self.identify(next(iter(self.rejoined(voices)), None), candidates)
+
+    def nearest(self, voice: SpeakerCluster) -> int | None:
+        """Who the voice is most like, if it comes `NEAR` to being named as them."""
+        if not self.profiles:
+            return None
+        best = int(self.scores(voice.embedding).argmax())
+        return best if self.margin(voice, best) > -NEAR else None
+
+    def margin(self, voice: SpeakerCluster, person: int) -> float:
+        """By how much the voice passes the bar for one person; negative if it falls short."""
+        scores = self.scores(voice.embedding)
+        return float(scores[person] - self._bars(voice, scores, np.array([person]))[0])
+
+    def rejoined(self, voices: Sequence[SpeakerCluster]) -> list[SpeakerCluster]:
+        """A turn's voices, main one first, with those that are one enrolled person as one.
+
+        From across a room, two seconds of one voice are often less alike than diarization asks.
+        """
+        if len(voices) < 2:
+            return list(voices)
+        people = [self.nearest(voice) for voice in voices]
+        result = [voice for voice, person in zip(voices, people, strict=True) if person is None]
+        for person in set(people) - {None}:
+            assert person is not None
+            parts = [voice for voice, own in zip(voices, people, strict=True) if own == person]
+            whole, reference = combined(parts), self.references[person]
+            is_better = all(whole.embedding @ reference > p.embedding @ reference for p in parts)
+            result += [whole] if is_better and self.margin(whole, person) >= 0 else parts
+        return sorted(result, key=lambda voice: -voice.weight)
+
+    def _bars(self, voice: SpeakerCluster, scores: Floats, people: NDArray[np.intp]) -> Floats:
+        leading = np.sort(scores)[-RIVALS - 1 :]
+        rivals = leading.sum() - np.maximum(scores[people], leading[0])  # without the person's own
+        references = self.references[people]
+        return self.calibration.bars(
+            voice.embedding, references, voice.seconds, rivals, len(scores)
+        )
+
+    def _score_with(self, voice: SpeakerCluster, person: int, lately: Floats | None) -> float:
+        if lately is None or self.calibration.conversation is None:
+            return -np.inf
+        score = float(voice.embedding @ unit(self.references[person] + lately))
+        return score - self.calibration.conversation
 
     def _leads(self, scores: Floats, best: int) -> bool:
         margins = np.full(len(scores), tuning_of(self.space).margin)

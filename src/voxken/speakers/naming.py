@@ -1,16 +1,18 @@
 """Who is who among the voices of a long recording."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voxken.core.audio import Floats, unit
-from voxken.speakers.diarization import SpeakerCluster, cluster
+from voxken.speakers.calibration import Calibration
+from voxken.speakers.diarization import Doubt, SpeakerCluster, cluster, combined
 from voxken.speakers.matching import Roster
-from voxken.speakers.tuning import tuning_of
+from voxken.speakers.tuning import ModelTuning, tuning_of
 
-_NOBODY_ELSE = np.zeros(0, np.float32)
+_FINE = 0.15  # stricter by this when the number of speakers is known, and merging comes after
+_ENOUGH_SECONDS = 10.0  # beyond this, a group's embedding grows no more certain
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,40 +22,64 @@ class Person:
     voice_id: str | None = None
 
 
+def doubt_of(calibration: Calibration, tuning: ModelTuning, speakers: int | None) -> Doubt:
+    """Two children are more alike than two adults, so they must be more so to be one person."""
+
+    def doubt(voice: SpeakerCluster, others: Floats) -> Floats | float:
+        extra = _FINE if speakers else 0.0
+        if calibration.cohort is None:
+            return extra
+        bars = calibration.bars(voice.embedding, others, 3.0, 0, 1)
+        return np.maximum(0, bars - tuning.usual_bar) + np.float32(extra)
+
+    return doubt
+
+
 def name_voices(
-    voices: Sequence[SpeakerCluster], languages: Sequence[str | None], roster: Roster
+    voices: Sequence[SpeakerCluster], roster: Roster, speakers: int | None = None
 ) -> list[Person]:
-    """A name needs more than a shared cluster, which may have swept in a stranger.
-
-    Each voice must match the enrolled reference, or match as strictly the voices in this
-    recording that did.
-    """
+    """Group the voices without regard to who is enrolled, then decide once for each group."""
+    tuning, calibration = tuning_of(roster.space), roster.calibration
+    groups = cluster(voices, tuning, doubt_of(calibration, tuning, speakers))
+    if speakers:
+        groups = _merged_to(speakers, groups, voices)
+    # Each group is a chance for a wrong name, so together they get the rate of one turn.
+    strict = roster
+    if calibration.far and groups:
+        strict = replace(roster, calibration=calibration.at_rate(calibration.far / len(groups)))
     people: dict[int, Person] = {}
-    heard: dict[Person, Floats] = {}
-    for index, (voice, language) in enumerate(zip(voices, languages, strict=True)):
-        speaker = roster.identify(voice.embedding, voice.seconds, language)
-        if speaker.voice_id:
-            person = people[index] = Person(-1, speaker.name, speaker.voice_id)
-            heard[person] = voice.embedding * voice.seconds + heard.get(person, np.float32(0))
-
-    tuning = tuning_of(roster.space)
-    named = list(heard)
-    in_this_room = np.array([unit(total) for total in heard.values()])
-    for index, voice in enumerate(voices):
-        if named and index not in people:
-            scores = in_this_room @ voice.embedding
-            best, runner_up = np.sort([-1, *scores])[:-3:-1]
-            # One room and one microphone lift strangers too, hence the strictest language.
-            bar = roster.required(None, voice.seconds, _NOBODY_ELSE, len(named)) + tuning.margin
-            nearest = named[int(scores.argmax())]
-            enrolled = roster.profiles[int(roster.scores(voice.embedding).argmax())]
-            if (
-                best >= max(bar, runner_up + 2 * tuning.margin)
-                and nearest.voice_id == enrolled.voice_id
-            ):
-                people[index] = nearest
-
-    rest = [index for index in range(len(voices)) if index not in people]
-    for number, group in enumerate(cluster([voices[index] for index in rest], tuning)):
-        people |= {rest[member]: Person(number) for member in group}
+    for number, group in enumerate(groups):
+        own = _people_in([voices[index] for index in group], number, strict, roster)
+        people |= zip(group, own, strict=True)
     return [people[index] for index in range(len(voices))]
+
+
+def _people_in(
+    group: Sequence[SpeakerCluster], number: int, strict: Roster, roster: Roster
+) -> Iterator[Person]:
+    """A group may have swept in a stranger, so each voice must match too, helped by the rest."""
+    whole = combined(group)
+    speaker = strict.identify(whole)
+    total = np.sum([voice.embedding * voice.seconds for voice in group], axis=0)
+    for voice in group:
+        is_named = False
+        if speaker.voice_id:
+            rest = {speaker.voice_id: unit(total - voice.embedding * voice.seconds)}
+            is_named = len(group) == 1 or roster.identify(voice, None, rest).name == speaker.name
+        yield Person(number, speaker.name, speaker.voice_id) if is_named else Person(number)
+
+
+def _merged_to(
+    count: int, groups: list[list[int]], voices: Sequence[SpeakerCluster]
+) -> list[list[int]]:
+    """By Ward's criterion, so that a scrap joins its nearest before two talkers join each other."""
+    wholes = [combined([voices[index] for index in group]) for group in groups]
+    while len(groups) > count:
+        embeddings = np.array([whole.embedding for whole in wholes])
+        sizes = np.minimum([whole.seconds for whole in wholes], _ENOUGH_SECONDS)
+        costs = (1 - embeddings @ embeddings.T) ** 2 / np.add.outer(1 / sizes, 1 / sizes)
+        np.fill_diagonal(costs, np.inf)
+        first, second = sorted(divmod(int(costs.argmin()), len(groups)))
+        groups[first] += groups.pop(second)
+        wholes[first] = combined([wholes[first], wholes.pop(second)])
+    return groups

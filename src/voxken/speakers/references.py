@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
@@ -10,11 +9,14 @@ from voxken.audio.speech import find_speech
 from voxken.core.audio import Audio, Floats, Span, unit
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Embedder, SpeechDetector
+from voxken.engines.speaker.probe import check_embedder
 from voxken.speakers.augment import from_afar
+from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.tuning import tuning_of
 
-_RECIPE = 1  # raise it with any change here, so that stored references are made again
+_RECIPE = 2  # raise it with any change here, so that stored references are made again
 _ENOUGH = Span(0, 10)
+_FULL_WEIGHT = 3.0  # seconds of speech; a shorter set counts for less
 
 
 class ReferenceMaker:
@@ -22,37 +24,54 @@ class ReferenceMaker:
         self._embedder, self._detector, self._threads = embedder, detector, threads
         self.space = embedder.space
         self.space_id = f"{self.space.id}-r{_RECIPE}"
+        # Where a user's calibration is stored. It outlives the recipe, so this stays as released.
+        self.calibration_id = f"{self.space.id}-r1"
 
     def embed_set(self, audio: Audio, cancel: CancelToken) -> Floats:
-        return self._embed(self._voice_in(audio), cancel)
+        return self.voice_in(audio, cancel).embedding
+
+    def voice_in(self, audio: Audio, cancel: CancelToken) -> SpeakerCluster:
+        """All the speech in `audio`, taken as one voice."""
+        speech = self._speech_in(audio)
+        embedding = self._embed(speech, cancel)
+        return SpeakerCluster((Span(0, audio.seconds),), speech.seconds, speech.rms, embedding)
 
     def reference(
         self, sets: Sequence[Audio], cancel: CancelToken, known: Sequence[Floats] = ()
     ) -> Floats:
         """`known` holds `embed_set` of the first sets, where the caller has it already."""
-        tuning, voices = tuning_of(self.space), [self._voice_in(audio) for audio in sets]
-        embed = partial(self._embed, cancel=cancel)
-        # Some forty embeddings, which turns must wait for; the model takes one thread for each.
+        tuning = tuning_of(self.space)
+        near_share, far_share = tuning.brief_shares
+
+        def part(index: int) -> Floats:
+            speech = self._speech_in(sets[index])
+            whole = known[index] if index < len(known) else self._embed(speech, cancel)
+            total = (1 - near_share - far_share) * whole
+            if near_share or far_share:
+                seconds = _seconds_of(speech, 2 * tuning.briefs)
+                far = [from_afar(each, 10 * index + n) for n, each in enumerate(seconds[1::2])]
+                for share, clips in ((near_share, seconds[::2]), (far_share, far)):
+                    total += share * np.mean([self._embed(clip, cancel) for clip in clips], axis=0)
+            return total * min(speech.seconds, _FULL_WEIGHT)
+
+        # Turns must wait for this, and the model takes only one thread for an embedding.
         with ThreadPoolExecutor(self._threads, "voxken-reference") as pool:
-            clean = [*known, *pool.map(embed, voices[len(known) :])]
-            total = (1 - tuning.far_share - tuning.brief_share) * np.mean(clean, axis=0)
-            far = (from_afar(voice, seed) for seed, voice in enumerate(voices))
-            brief = (part for voice in voices for part in _seconds_of(voice)[: tuning.most_briefs])
-            for share, variants in ((tuning.far_share, far), (tuning.brief_share, brief)):
-                if share:
-                    total += share * np.mean([*pool.map(embed, variants)], axis=0)
-        return unit(total)
+            parts = pool.map(part, range(len(sets)))
+            pool.submit(check_embedder, self._embedder, cancel).result()
+            return unit(np.sum([*parts], axis=0))
 
-    def _embed(self, voice: Audio, cancel: CancelToken) -> Floats:
-        return self._embedder.voiceprint(voice, cancel).embedding
+    def _embed(self, speech: Audio, cancel: CancelToken) -> Floats:
+        return self._embedder.voiceprint(speech, cancel).embedding
 
-    def _voice_in(self, audio: Audio) -> Audio:
+    def _speech_in(self, audio: Audio) -> Audio:
         speech = find_speech(audio, self._detector)
         return speech.audio.splice(speech.voiced() or [_ENOUGH]).cut(_ENOUGH)
 
 
-def _seconds_of(audio: Audio) -> list[Audio]:
-    starts = np.linspace(0, max(0, audio.seconds - 1), max(1, round(audio.seconds)))
+def _seconds_of(audio: Audio, count: int) -> list[Audio]:
+    """Single seconds, spread evenly."""
+    slack = max(0, audio.seconds - 1)
+    starts = slack * (np.arange(count) + 0.5) / count
     return [audio.cut(Span(start, start + 1)) for start in starts]
 
 

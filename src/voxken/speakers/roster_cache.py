@@ -3,10 +3,9 @@
 import numpy as np
 
 from voxken.core.cancel import CancelToken
+from voxken.speakers.calibration import Calibration, built_in_calibration
 from voxken.speakers.matching import Roster
 from voxken.speakers.references import ReferenceMaker
-from voxken.speakers.thresholds import Thresholds
-from voxken.speakers.tuning import built_in_thresholds
 from voxken.store.profiles import ProfileStore
 
 
@@ -15,7 +14,7 @@ class RosterCache:
 
     def __init__(self, store: ProfileStore, maker: ReferenceMaker) -> None:
         self._store, self._maker = store, maker
-        self._built_in = built_in_thresholds(maker.space)
+        self._built_in = built_in_calibration(maker.space.family)
         self._revision: object = None
         self.empty = self._roster = Roster(maker.space, (), np.zeros(0, np.float32), self._built_in)
 
@@ -30,11 +29,18 @@ class RosterCache:
                     self._embed_again(voice_id, cancel)
                 continue
             references = np.array([stored.references[each] for each in voice_ids], np.float32)
-            own = Thresholds.from_json(stored.calibration) if stored.calibration else None
-            thresholds = own.over(self._built_in) if own else self._built_in
-            self._roster = Roster(maker.space, stored.profiles, references, thresholds)
+            own = self.stored_calibration()
+            calibration = Calibration.from_json(own, self._built_in) if own else self._built_in
+            self._roster = Roster(maker.space, stored.profiles, references, calibration)
             self._revision = revision
         return self._roster
+
+    def stored_calibration(self) -> str | None:
+        return self._store.snapshot(self._maker.calibration_id).calibration
+
+    def store_calibration(self, calibration: Calibration | None) -> None:
+        text = calibration.to_json() if calibration else None
+        self._store.set_calibration(self._maker.calibration_id, text)
 
     def _embed_again(self, voice_id: str, cancel: CancelToken) -> None:
         if recordings := self._store.recordings(voice_id):

@@ -1,30 +1,46 @@
-"""Who speaks when. Each voice is then transcribed from its own audio alone."""
+"""Giving words to voices, for turns and long recordings alike.
 
-from collections.abc import Sequence
-from itertools import pairwise
+Each voice is transcribed from its own audio: in one pass Whisper blends them, or drops the softer.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Span, spans_where
+from voxken.core.engines import Transcript, Word
+from voxken.core.turn import Segment
 from voxken.speakers.diarization import SpeakerCluster
+from voxken.speakers.naming import Person
 
 _SHORTEST_RUN = 0.2
 _EDGE_DOUBT = 0.15  # seconds by which segmentation may misplace a change of voice
+
+
+def words_by_voice(
+    speech: DetectedSpeech,
+    voices: Sequence[SpeakerCluster],
+    transcribe: Callable[[DetectedSpeech], Transcript],
+) -> list[tuple[int, Transcript]]:
+    """Each stretch that has words, in order, with its voice's index."""
+    heard = ((index, transcribe(speech.part(span))) for span, index in speaker_runs(speech, voices))
+    return [(index, transcript) for index, transcript in heard if transcript.words]
 
 
 def speaker_runs(
     speech: DetectedSpeech, voices: Sequence[SpeakerCluster]
 ) -> list[tuple[Span, int]]:
     """Spans that cover the audio, each with an index into `voices`. Earlier voices win overlaps."""
-    holder = np.full(len(speech.probabilities), -1)
+    speaker_of = np.full(len(speech.probabilities), -1)
     for index, voice in reversed(list(enumerate(voices))):
         for span in voice.spans:
-            holder[round(span.start / speech.step) : round(span.end / speech.step)] = index
+            speaker_of[round(span.start / speech.step) : round(span.end / speech.step)] = index
     runs = sorted(
         (span, index)
         for index in range(len(voices))
-        for span in spans_where(holder == index, speech.step)
+        for span in spans_where(speaker_of == index, speech.step)
         if span.seconds >= _SHORTEST_RUN
     )
     result, start = [], 0.0
@@ -40,14 +56,28 @@ def speaker_runs(
 class Labels:
     """A name where there is one, and otherwise `Speaker N` in order of first asking."""
 
-    def __init__(self, taken: Sequence[str | None]) -> None:
-        self._taken = set(taken)
+    def __init__(self, people: Iterable[Person]) -> None:
+        self._taken = {person.name for person in people}
         self._given: dict[int, str] = {}
         self._count = 0
 
-    def of(self, voice: int, name: str | None) -> str:
-        while not name and voice not in self._given:
+    def of(self, person: Person) -> str:
+        while not person.name and person.number not in self._given:
             self._count += 1
             if (label := f"Speaker {self._count}") not in self._taken:
-                self._given[voice] = label
-        return name or self._given[voice]
+                self._given[person.number] = label
+        return person.name or self._given[person.number]
+
+
+def segments_of(
+    runs: Iterable[tuple[Person, Transcript]],
+    labels: Labels,
+    split: Callable[[Sequence[Word]], Iterable[Sequence[Word]]] = lambda words: [words],
+) -> tuple[Segment, ...]:
+    """A segment for each run and language, or for each part that `split` makes of one."""
+    return tuple(
+        Segment(tuple(part), language or run.language, labels.of(person), person.voice_id)
+        for person, run in runs
+        for language, words in groupby(run.words, lambda word: word.language)
+        for part in split([*words])
+    )

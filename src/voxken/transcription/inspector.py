@@ -10,8 +10,9 @@ from voxken.core.audio import SAMPLE_RATE, Audio, Floats
 from voxken.core.cancel import CancelToken
 from voxken.runtime.lanes import Lanes
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
+from voxken.speakers.calibration import Calibration
 from voxken.speakers.matching import Roster
-from voxken.store.profiles import ProfileStore
+from voxken.transcription.identification import Identifier, Measured
 from voxken.transcription.turn import TurnEvidence
 
 
@@ -21,15 +22,20 @@ class Inspector:
 
     lanes: Lanes
     backends: SpeakerBackends
-    store: ProfileStore
-    measure_turn: Callable[[Audio, CancelToken], TurnEvidence]
+    measure_turn: Callable[[Audio, Roster | None, CancelToken], TurnEvidence]
 
     def detect_speech(self, audio: Audio) -> DetectedSpeech:
         return find_speech(audio, self.backends.cpu.detector)
 
-    def evidence(self, audio: Audio) -> TurnEvidence:
+    def evidence(self, audio: Audio, roster: Roster | None = None) -> TurnEvidence:
+        """A turn, as if `roster` were enrolled."""
         with self.lanes.job(None) as cancel:
-            return self.measure_turn(audio, cancel)
+            return self.measure_turn(audio, roster, cancel)
+
+    def voices(self, audio: Audio) -> Measured | None:
+        """What `identify` measures; None without speech."""
+        with self.lanes.job(None) as cancel:
+            return Identifier(self.lanes.speaker, self.backends).measure(audio, cancel)
 
     def roster(self) -> Roster:
         with self.lanes.job(None) as cancel:
@@ -42,11 +48,14 @@ class Inspector:
             maker = self._active(cancel).maker
             return self.lanes.speaker.call(lambda: maker.reference(sets, cancel))
 
-    def stored_calibration(self) -> str | None:
-        return self.store.snapshot(self._active(CancelToken()).space_id).calibration
+    def built_in_calibration(self) -> Calibration:
+        return self._active(CancelToken()).empty_roster.calibration
 
-    def store_calibration(self, text: str | None) -> None:
-        self.store.set_calibration(self._active(CancelToken()).space_id, text)
+    def stored_calibration(self) -> str | None:
+        return self._active(CancelToken()).rosters.stored_calibration()
+
+    def store_calibration(self, calibration: Calibration | None) -> None:
+        self._active(CancelToken()).rosters.store_calibration(calibration)
 
     def _active(self, cancel: CancelToken) -> SpeakerBackend:
         def proved(backend: SpeakerBackend) -> SpeakerBackend:

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 
 from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
 from voxken.core.audio import Audio, Span, joined, merged
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript, Word
-from voxken.core.turn import Segment, Transcription
+from voxken.core.turn import Transcription
 from voxken.runtime.lanes import Lanes
 from voxken.speakers.backends import SpeakerBackend
-from voxken.speakers.diarization import Diarization, SpeakerCluster
+from voxken.speakers.diarization import Diarization, Doubt, SpeakerCluster
 from voxken.speakers.matching import Roster
-from voxken.speakers.naming import name_voices
-from voxken.transcription.attribution import Labels, speaker_runs
-from voxken.transcription.words import joined_transcripts, words_in
+from voxken.speakers.naming import doubt_of, name_voices
+from voxken.transcription.attribution import Labels, segments_of, words_by_voice
+from voxken.transcription.words import words_in
 
 _BLOCK = Span(20.0, 30.0)  # a block ends in the best pause between these
 _SEGMENT_GAP = 1.0
@@ -31,7 +32,7 @@ class _Block:
 
 
 @dataclass(frozen=True, slots=True)
-class _Speaking:
+class _BlockVoice:
     """One voice within one block, in the recording's own time."""
 
     voice: SpeakerCluster
@@ -50,17 +51,17 @@ class RecordingRunner:
         hints: Hints,
         on_progress: Callable[[float, str], object],
         guests: Mapping[str, Audio],
+        speakers: int | None,
         cancel: CancelToken,
     ) -> Transcription:
-        speakings: list[_Speaking] = []
-        blocks, duration = self._blocks(pieces, cancel), 0.0
+        found: list[_BlockVoice] = []
+        doubt = doubt_of(self.backend.empty_roster.calibration, self.backend.tuning, speakers)
+        blocks, duration = self._blocks(pieces, doubt, cancel), 0.0
         following = next(blocks, None)
         while block := following:
             following = next(blocks, None)  # its voices are found while this one is transcribed
-            speakings += (heard := self._hear(block, hints, cancel))
-            runs = sorted(
-                (r.words for each in heard for r in each.runs if r.words), key=lambda w: w[0].span
-            )
+            found += (heard := self._hear(block, hints, cancel))
+            runs = sorted((r.words for each in heard for r in each.runs), key=lambda w: w[0].span)
             on_progress(duration := block.span.end, "".join(w.text for run in runs for w in run))
 
         def everyone() -> Roster:
@@ -69,9 +70,11 @@ class RecordingRunner:
             }
             return self.backend.roster(cancel).with_guests(references)
 
-        return self._attribute(speakings, duration, self.lanes.speaker.call(everyone))
+        return self._attribute(found, duration, self.lanes.speaker.call(everyone), speakers)
 
-    def _blocks(self, pieces: Iterable[Audio], cancel: CancelToken) -> Iterator[_Block]:
+    def _blocks(
+        self, pieces: Iterable[Audio], doubt: Doubt, cancel: CancelToken
+    ) -> Iterator[_Block]:
         held: list[Audio] = []
         start = 0.0
         for piece in pieces:
@@ -80,66 +83,63 @@ class RecordingRunner:
                 audio = joined(held)
                 speech = find_speech(audio.cut(Span(0, _BLOCK.end + 1)), self.backend.detector)
                 end = speech.pause_in(_BLOCK)
-                yield self._begin(speech.part(Span(0, end)), start, cancel)
+                yield self._begin(speech.part(Span(0, end)), start, doubt, cancel)
                 held, start = [audio.cut(Span(end, audio.seconds))], start + end
-        yield self._begin(find_speech(joined(held), self.backend.detector), start, cancel)
+        yield self._begin(find_speech(joined(held), self.backend.detector), start, doubt, cancel)
 
-    def _begin(self, everything: DetectedSpeech, start: float, cancel: CancelToken) -> _Block:
+    def _begin(
+        self, everything: DetectedSpeech, start: float, doubt: Doubt, cancel: CancelToken
+    ) -> _Block:
         cancel.raise_if_set()
         speech, diarizer = without_silence(everything), self.backend.diarizer
         voices = self.lanes.speaker.submit_long(
             lambda requeue: (
-                diarizer.voices(speech, cancel, requeue) if speech.is_present else Diarization(())
+                diarizer.voices(speech, cancel, requeue, doubt)
+                if speech.is_present
+                else Diarization(())
             ),
             cancel,
         )
         return _Block(Span(start, start + everything.audio.seconds), speech, voices)
 
-    def _hear(self, block: _Block, hints: Hints, cancel: CancelToken) -> list[_Speaking]:
+    def _hear(self, block: _Block, hints: Hints, cancel: CancelToken) -> list[_BlockVoice]:
         if not (voices := block.voices.result().each):
             return []
         speech, offset = block.speech, block.span.start
         runs: list[list[Transcript]] = [[] for _ in voices]
-        for span, index in speaker_runs(speech, voices):
-            heard = self._words(speech.part(span), hints, cancel)
+        for index, heard in words_by_voice(speech, voices, partial(self._words, hints, cancel)):
             words = tuple(replace(word, span=word.span.shifted(offset)) for word in heard.words)
             runs[index].append(replace(heard, words=words))
-        if speech.may_be_noise and not any(run.words for own in runs for run in own):
+        if not any(runs):
             return []
-        speakings = []
+        found = []
         for voice, own in zip(voices, runs, strict=True):
             spans = (
                 part.shifted(offset) for span in voice.spans for part in speech.in_source(span)
             )
-            speakings.append(_Speaking(replace(voice, spans=tuple(spans)), tuple(own)))
-        return speakings
+            found.append(_BlockVoice(replace(voice, spans=tuple(spans)), tuple(own)))
+        return found
 
-    def _words(self, speech: DetectedSpeech, hints: Hints, cancel: CancelToken) -> Transcript:
+    def _words(self, hints: Hints, cancel: CancelToken, speech: DetectedSpeech) -> Transcript:
         return self.lanes.stt.call(lambda: words_in(speech, self.recognizer, hints, cancel))
 
     def _attribute(
-        self, speakings: Sequence[_Speaking], duration: float, roster: Roster
+        self, found: Sequence[_BlockVoice], duration: float, roster: Roster, speakers: int | None
     ) -> Transcription:
-        languages = [joined_transcripts(each.runs).clear_language for each in speakings]
-        people = name_voices([each.voice for each in speakings], languages, roster)
-        labels = Labels([person.name for person in people])
+        people = name_voices([each.voice for each in found], roster, speakers)
+        labels = Labels(people)
         runs = sorted(
             (
-                (run, person)
-                for each, person in zip(speakings, people, strict=True)
+                (person, run)
+                for each, person in zip(found, people, strict=True)
                 for run in each.runs
-                if run.words
             ),
-            key=lambda pair: pair[0].words[0].span,
+            key=lambda pair: pair[1].words[0].span,
         )
-        segments = tuple(
-            Segment(words, run.language, labels.of(person.number, person.name), person.voice_id)
-            for run, person in runs
-            for words in _sentences(run.words)
-        )
+        segments = segments_of(runs, labels, _sentences)
         spans: dict[str, list[Span]] = {}
-        for each, person in zip(speakings, people, strict=True):
-            spans.setdefault(labels.of(person.number, person.name), []).extend(each.voice.spans)
+        for each, person in zip(found, people, strict=True):
+            spans.setdefault(labels.of(person), []).extend(each.voice.spans)
         activity = sorted((span, who) for who, own in spans.items() for span in merged(own, 0.5))
         return Transcription(duration, segments, tuple(activity))
 

@@ -1,4 +1,4 @@
-"""One turn: a snapshot to both lanes, the join, then the decision."""
+"""One turn: the same speech to both lanes, the join, then the decision."""
 
 import logging
 import time
@@ -6,22 +6,25 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
-from voxken.core.audio import Audio, Span
+from voxken.audio.speech import DetectedSpeech
+from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript
 from voxken.core.errors import first_line
-from voxken.core.turn import LaneError, Segment, Speaker, SpeakerStatus, Turn
-from voxken.runtime.lanes import Lanes, Outcome, Requeue, join
-from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
-from voxken.speakers.diarization import Diarization, SpeakerCluster
+from voxken.core.faults import log_fault
+from voxken.core.turn import LaneError, Speaker, SpeakerStatus, Turn
+from voxken.runtime.lanes import Lanes, Requeue, join
+from voxken.speakers.backends import SpeakerBackend
+from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
-from voxken.transcription.attribution import Labels, speaker_runs
+from voxken.speakers.naming import Person
+from voxken.speakers.recent import SHORT_ANSWER, NamedTurn, voices_of
+from voxken.transcription.attribution import Labels, segments_of, words_by_voice
+from voxken.transcription.identification import LONG_SPEECH, Identifier, Measured
 from voxken.transcription.words import joined_transcripts, words_in
 
 log = logging.getLogger(__name__)
 
-_LONG = 20.0  # seconds of speech, beyond which a turn lets other jobs pass between its windows
 _TELLS_LANGUAGE = 1.2  # seconds; a shorter remark is taken to be in the whole turn's language
 
 
@@ -30,59 +33,48 @@ class TurnRequest:
     hints: Hints
     candidates: Collection[str] | None = None
     serial: bool = False
+    recent: tuple[NamedTurn, ...] = ()  # in a live stream
+    roster: Roster | None = None  # for evaluation, in place of the people who are enrolled
 
 
 @dataclass(frozen=True, slots=True)
 class TurnEvidence:
-    """A turn with what it was decided from, which only evaluation may see."""
+    """A turn with the embeddings that it was decided from, which never leave the process."""
 
     turn: Turn
-    voice: SpeakerCluster | None = None
-    clear_language: str | None = None
+    measured: Measured | None = None
+    voice: SpeakerCluster | None = None  # the one that `turn.speaker` describes
 
 
 @dataclass(frozen=True, slots=True)
 class TurnRunner:
     lanes: Lanes
     recognizer: Recognizer
-    backends: SpeakerBackends
+    identifier: Identifier
 
     @property
     def backend(self) -> SpeakerBackend:
-        return self.backends.cpu
+        return self.identifier.backends.cpu
 
     def run(self, audio: Audio, request: TurnRequest, cancel: CancelToken) -> Turn:
         return self.measure(audio, request, cancel).turn
 
     def measure(self, audio: Audio, request: TurnRequest, cancel: CancelToken) -> TurnEvidence:
-        speech = without_silence(find_speech(audio, self.backend.detector))
-        nobody = self.backend.empty_roster.nobody
+        speech, nobody = self.identifier.speech_in(audio), self.identifier.nobody
         if not speech.is_present:
             timings = dict.fromkeys(("stt", "speaker", "join"), 0.0)
-            return TurnEvidence(
-                Turn("", None, audio.seconds, nobody(SpeakerStatus.NO_SPEECH), timings)
-            )
+            silent = Turn("", None, audio.seconds, nobody(SpeakerStatus.NO_SPEECH), timings)
+            return TurnEvidence(silent)
 
         start = time.perf_counter()
-        is_long = speech.audio.seconds > _LONG
-        stt, speaker_lane = self.lanes.stt, self.lanes.speaker
-        hearing = stt.attempt(
+        hearing = self.lanes.stt.attempt(
             partial(words_in, speech, self.recognizer, request.hints, cancel),
             cancel,
-            is_long=is_long,
+            is_long=speech.audio.seconds > LONG_SPEECH,
         )
         if request.serial:
             join(cancel, hearing)
-
-        def measure(requeue: Requeue, backend: SpeakerBackend) -> tuple[Diarization, Roster]:
-            voices = backend.diarizer.voices(speech, cancel, requeue)
-            return voices, backend.roster(cancel)
-
-        measuring = speaker_lane.attempt(
-            lambda requeue: self.backends.measure(partial(measure, requeue), cancel),
-            cancel,
-            is_long=is_long,
-        )
+        measuring = self.identifier.start(speech, cancel)
         join(cancel, hearing, measuring)
         heard, measured = hearing.result(), measuring.result()
         timings = {
@@ -91,103 +83,98 @@ class TurnRunner:
             "join": 1000 * (time.perf_counter() - start),
         }
 
-        words = heard.value or Transcript()
-        errors = _errors("stt", heard.error) + _errors("speaker", measured.error)
+        words, found = heard.value or Transcript(), measured.value
         turn = Turn(
-            words.text, words.language, audio.seconds, nobody(SpeakerStatus.FAILED), timings, errors
+            words.text,
+            words.language,
+            audio.seconds,
+            nobody(SpeakerStatus.FAILED),
+            timings,
+            _errors("stt", heard.error) + _errors("speaker", measured.error),
+            fallbacks=tuple(
+                filter(None, (self.recognizer.fallback, found.fallback if found else None))
+            ),
         )
-        found, fallback = measured.value or (None, None)
-        turn = replace(turn, fallbacks=tuple(filter(None, (self.recognizer.fallback, fallback))))
         if found is None:
             return TurnEvidence(turn)
-        voices, roster = found[0].each, found[1]
-        if not words.words and speech.may_be_noise and not heard.error:
-            return TurnEvidence(replace(turn, speaker=roster.nobody(SpeakerStatus.NO_SPEECH)))
+        found = replace(found, roster=request.roster or found.roster)
+        if not (words.words or heard.error):
+            return TurnEvidence(replace(turn, speaker=found.roster.nobody(SpeakerStatus.NO_SPEECH)))
+        voices, runs = found.roster.rejoined(found.voices), [(0, words)]
         if len(voices) > 1 and not heard.error:
-            return self._part_voices(turn, speech, voices, roster, request, cancel)
-        main = voices[0] if voices else None
-        speaker = _identify(roster, main, words, request.candidates)
-        return TurnEvidence(replace(turn, speaker=speaker), main, words.clear_language)
+            again = self.lanes.stt.attempt(
+                partial(self._hear_apart, speech, voices, turn.language, request.hints, cancel),
+                cancel,
+                is_long=speech.audio.seconds > LONG_SPEECH,
+            )
+            join(cancel, again)
+            apart = again.result()
+            turn = replace(turn, timings_ms={**timings, "second_pass": apart.milliseconds})
+            if not apart.value:  # the text mixes voices, so it cannot be credited to anyone
+                unknown = found.roster.nobody(SpeakerStatus.UNKNOWN)
+                errors = _errors("stt", apart.error)
+                return TurnEvidence(replace(turn, speaker=unknown, errors=errors))
+            runs = apart.value
+        if not voices:
+            speaker = found.roster.identify(None, request.candidates)
+            return TurnEvidence(replace(turn, speaker=speaker), found)
+        return _attributed(turn, runs, voices, found, request)
 
-    def _part_voices(
+    def _hear_apart(
         self,
-        turn: Turn,
         speech: DetectedSpeech,
         voices: Sequence[SpeakerCluster],
-        roster: Roster,
-        request: TurnRequest,
+        language: str | None,
+        hints: Hints,
         cancel: CancelToken,
-    ) -> TurnEvidence:
-        """Transcribe each voice apart: in one pass Whisper blends them, or drops the softer."""
-        runs = speaker_runs(speech, voices)
-
-        def hear(span: Span, pause: Requeue) -> Transcript:
-            part = speech.part(span)
-            hints = request.hints
-            if span.start:
-                pause()
-            if not turn.language:
-                return words_in(part, self.recognizer, hints, cancel, pause)
-            if span.seconds >= _TELLS_LANGUAGE:
-                words = words_in(part, self.recognizer, hints, cancel, pause)
-                is_expected = words.language in (None, turn.language, *hints.preferred)
-                if is_expected or words.is_language_clear:
+        requeue: Requeue,
+    ) -> list[tuple[int, Transcript]]:
+        def transcribe(part: DetectedSpeech) -> Transcript:
+            requeue()
+            if not language or part.audio.seconds >= _TELLS_LANGUAGE:
+                words = words_in(part, self.recognizer, hints, cancel, requeue)
+                is_expected = words.language in (None, language, *hints.preferred)
+                if is_expected or words.is_language_clear or not language:
                     return words
             # Too short or too unclear to have a language of its own.
-            hints = replace(hints, languages=(turn.language,))
-            return words_in(part, self.recognizer, hints, cancel, pause)
+            fixed = replace(hints, languages=(language,), expected=None)
+            return words_in(part, self.recognizer, fixed, cancel, requeue)
 
-        again = self.lanes.stt.attempt(
-            lambda requeue: [hear(span, requeue) for span, _ in runs],
-            cancel,
-            is_long=speech.audio.seconds > _LONG,
-        )
-        join(cancel, again)
-        heard: Outcome[list[Transcript]] = again.result()
-        turn = replace(turn, timings_ms={**turn.timings_ms, "second_pass": heard.milliseconds})
-        if heard.value is None:  # the text mixes voices, so it cannot be credited to anyone
-            unknown = roster.nobody(SpeakerStatus.UNKNOWN)
-            return TurnEvidence(replace(turn, speaker=unknown, errors=_errors("stt", heard.error)))
-
-        said = [(index, words) for (_, index), words in zip(runs, heard.value, strict=True)]
-        own = [
-            joined_transcripts([words for index, words in said if index == number])
-            for number in range(len(voices))
-        ]
-        speakers = [
-            _identify(roster, voice, words, request.candidates)
-            for voice, words in zip(voices, own, strict=True)
-        ]
-        labels = Labels([speaker.name for speaker in speakers])
-        segments = tuple(
-            Segment(
-                words.words, words.language, labels.of(n, speakers[n].name), speakers[n].voice_id
-            )
-            for n, words in said
-            if words.words
-        )
-        main = speakers[0]
-        kept = joined_transcripts(
-            [words for n, words in said if main.voice_id in (None, speakers[n].voice_id)]
-        )
-        language = own[0].language or kept.language
-        turn = replace(turn, text=kept.text, language=language, speaker=main, segments=segments)
-        return TurnEvidence(turn, voices[0], own[0].clear_language)
+        return words_by_voice(speech, voices, transcribe)
 
 
-def _identify(
-    roster: Roster,
-    voice: SpeakerCluster | None,
-    words: Transcript,
-    candidates: Collection[str] | None,
-) -> Speaker:
-    if voice is None:
-        return roster.identify(None, 0, None, candidates)
-    return roster.identify(voice.embedding, voice.seconds, words.clear_language, candidates)
+def _attributed(
+    turn: Turn,
+    runs: Sequence[tuple[int, Transcript]],
+    voices: Sequence[SpeakerCluster],
+    found: Measured,
+    request: TurnRequest,
+) -> TurnEvidence:
+    """The turn goes to the weightiest voice that said anything: a breath can be a voice too."""
+    speakers = {index: _identify(found.roster, voices[index], request) for index, _ in runs}
+    main = speakers[first := min(speakers)]
+    people = {n: Person(n, speaker.name, speaker.voice_id) for n, speaker in speakers.items()}
+    segments = segments_of([(people[n], words) for n, words in runs], Labels(people.values()))
+    kept = joined_transcripts([w for n, w in runs if main.voice_id in (None, speakers[n].voice_id)])
+    own = joined_transcripts([words for n, words in runs if n == first])
+    is_mixed = len({(segment.speaker, segment.language) for segment in segments}) > 1
+    turn = replace(
+        turn,
+        text=kept.text,
+        language=own.language or kept.language,
+        speaker=main,
+        segments=segments if is_mixed else (),
+    )
+    return TurnEvidence(turn, found, voices[first])
+
+
+def _identify(roster: Roster, voice: SpeakerCluster, request: TurnRequest) -> Speaker:
+    recent = voices_of(request.recent, roster.space.id) if voice.seconds < SHORT_ANSWER else None
+    return roster.identify(voice, request.candidates, recent)
 
 
 def _errors(lane: str, error: Exception | None) -> tuple[LaneError, ...]:
     if error is None:
         return ()
-    log.warning("the %s lane failed: %s", lane, type(error).__name__)
+    log_fault(log, f"the {lane} lane failed", error)
     return (LaneError(lane, first_line(error)),)

@@ -66,7 +66,7 @@ def _cache(voxken: "Voxken") -> str:
 def _speaker(voxken: "Voxken") -> str:
     inspector = voxken.inspector()
     roster = inspector.roster()
-    thresholds = "built-in thresholds" if roster.thresholds else "not calibrated"
+    thresholds = "built-in thresholds" if roster.calibration.far else "not calibrated"
     if inspector.stored_calibration():
         thresholds = "your thresholds"
     finding = f"{roster.space.model} on {roster.space.provider}, {thresholds}"

@@ -37,6 +37,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(turns.turn)
+app.command()(turns.identify)
 app.command()(turns.transcribe)
 app.command()(listen.listen)
 app.command()(serve.serve)

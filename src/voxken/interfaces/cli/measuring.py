@@ -26,6 +26,10 @@ def evaluate(
     noise: Annotated[Path | None, Option(help="A manifest of noises to mix in.")] = None,
     snr: Annotated[list[float] | None, Option(help="In dB, for the noises. Default: 15.")] = None,
     household: Annotated[int, Option(min=1, help="How many are enrolled at a time.")] = 5,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Also report by this column of the manifest."),
+    ] = None,
     as_json: o.Json = False,
     language: o.Language = None,
     languages: o.Languages = None,
@@ -55,7 +59,7 @@ def evaluate(
     with o.open_voxken(
         language=language, languages=languages, model=model, speaker_model=speaker_model
     ) as voxken:
-        rows = evaluation.evaluate(voxken, clips, conditions, household, tracked)
+        rows = evaluation.evaluate(voxken, clips, conditions, household, tracked, by or ())
         models = f"Whisper {voxken.settings.model} and {voxken.inspector().roster().space.model}"
     if report:
         subject = f"{manifest.name}, with {models}, in households of up to {household}."
@@ -80,7 +84,6 @@ def calibrate(
     speaker_model: o.SpeakerModel = None,
 ) -> None:
     """Fit the speaker thresholds to your own recordings, and store them."""
-    import numpy as np
     import typer
 
     from voxken.evaluation import calibrate as calibration
@@ -92,13 +95,12 @@ def calibrate(
         if manifest is None:
             voxken.inspector().store_calibration(None)
             return tell("The stored thresholds were removed.")
-        fitted = calibration.calibrate(voxken, read_manifest(manifest), far, tracked)
-    for code, rows in fitted.languages.items():
-        bars = {
-            r.seconds: round(fitted.required(code, r.seconds, np.zeros(0, "f"), 1), 3) for r in rows
-        }
+        fitted = calibration.calibrate(voxken.inspector(), read_manifest(manifest), far, tracked)
+    for code, bars in fitted.items():
         text = ", ".join(f"{bar} at {seconds:.1f} s" for seconds, bar in bars.items())
-        show(as_json, {"language": code, "far": far, "thresholds": bars}, f"{code}: {text}")
+        show(
+            as_json, {"language": code, "far": far, "thresholds": bars}, f"{code or 'all'}: {text}"
+        )
 
 
 def bench(

@@ -1,0 +1,167 @@
+"""Fit the built-in cohorts and calibrations; docs/guides/speakers.md has the method."""
+
+import argparse
+from dataclasses import replace
+from itertools import combinations_with_replacement, groupby
+from pathlib import Path
+
+import numpy as np
+from speaker_trials import KINDS, TELEPHONE, gathered
+
+import voxken.speakers
+from voxken.core.audio import unit
+from voxken.evaluation.fitting import Setting, fit
+from voxken.evaluation.pairs import Scores
+from voxken.evaluation.trials import roster_of
+from voxken.speakers.calibration import TERMS, Calibration
+from voxken.speakers.cohort import Cohort
+from voxken.speakers.diarization import combined
+from voxken.speakers.matching import NEAR, SHORTEST_SECONDS
+from voxken.speakers.recent import SHORT_ANSWER
+
+FOLDER = Path(voxken.speakers.__file__).parent / "calibrations"
+FAR = 0.01
+POOLED = 5  # people in each vector of the cohort
+FOLDS = 5
+SIZES, MIXED_SIZES = (1, 2, 5, 20), (5, 20, 100)
+UNSEEN_LEEWAY = 2.0  # for a kind of voice that the cohort lacks
+MISTAKEN = 0.004  # of other voices' short answers may be taken for the person who just spoke
+ONE_VOICE = {"ge2e": 0.96}  # references this alike are one person under two ids; otherwise 0.75
+
+
+def cohort_of(trials):
+    """Each vector pools a voice with its nearest; there are too few to solve for any one person."""
+    turns = np.array([trial.voices[0].embedding for trial in trials])
+    vectors = []
+    for channel in (False, True):
+        voices = {}
+        for trial, turn in zip(trials, turns, strict=True):
+            if (TELEPHONE in trial.group) == channel:
+                voices.setdefault(trial.clip.speaker, []).append(turn)
+        if means := [unit(np.mean(own, axis=0)) for own in voices.values()]:
+            means = np.array(means)
+            nearest = np.argsort(-means[::2] @ means.T, axis=1)[:, :POOLED]
+            vectors += map(unit, means[nearest].mean(axis=1))
+    inputs = np.c_[turns, np.ones(len(turns), np.float32)]
+    is_far = np.array(["room" in trial.condition for trial in trials], np.float32)
+    ridge = 0.3 * np.eye(inputs.shape[1])
+    distance = np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ is_far)
+    return Cohort(np.array(vectors), distance.astype(np.float32))
+
+
+def as_recordings(trials):
+    """Each speaker's 3 s clips as one voice, as a long recording would give it."""
+
+    def key(trial):
+        return trial.group, trial.condition, trial.clip.speaker
+
+    long = sorted((trial for trial in trials if trial.condition.startswith("3 s")), key=key)
+    for _, (*own,) in groupby(long, key):
+        for part in filter(lambda part: len(part) > 1, (own[:3], own)):
+            voice = combined([trial.voices[0] for trial in part])
+            yield replace(own[0], condition=f"joined {own[0].condition}", voices=(voice,))
+
+
+def settings_of(members, trials, same_voice):
+    """The cohort never holds the two people whom a row compares, as it will not for users."""
+    turns, trials = trials, [*trials, *as_recordings(trials)]
+    scores = Scores(trials, members, same_voice)
+    conditions = np.unique([trial.condition for trial in trials], return_inverse=True)[1]
+    speakers = dict.fromkeys(trial.clip.speaker for trial in trials)
+    fold = {speaker: number % FOLDS for number, speaker in enumerate(speakers)}
+    turn_folds = np.array([fold[trial.clip.speaker] for trial in trials])
+    member_folds = np.array([fold.get(member.speaker, 0) for member in members])
+    cohorts = {
+        pair: cohort_of([t for t in turns if fold.get(t.clip.speaker) not in pair])
+        for pair in combinations_with_replacement(range(FOLDS), 2)
+    }
+
+    def households(groups, size):
+        own = np.flatnonzero([trial.group in groups for trial in trials])
+        pool = np.flatnonzero([member.group in groups for member in members])
+        return scores.households(own, pool, size) if len(pool) >= size + 5 else None
+
+    def seen(name, pairs):
+        terms = np.zeros((len(pairs.score), len(TERMS)), np.float32)
+        folds = np.sort([turn_folds[pairs.trial], member_folds[pairs.member]], axis=0).T
+        for pair, cohort in cohorts.items():
+            if (rows := (folds == pair).all(axis=1)).any():
+                terms[rows] = scores.terms(pairs.where(rows), cohort)
+        return Setting(name, pairs, terms, conditions[pairs.trial])
+
+    for group in (groups := dict.fromkeys(member.group for member in members)):
+        for size in SIZES:
+            if pairs := households([group], size):
+                yield seen(f"{group}, {size}", pairs)
+        lacking = group.split()[-1]
+        rest = [trial for trial in turns if lacking not in trial.group]
+        if pairs := households([group], 5):
+            terms = scores.terms(pairs, cohort_of(rest))
+            yield Setting(f"{group}, unseen", pairs, terms, conditions[pairs.trial], UNSEEN_LEEWAY)
+    for size in MIXED_SIZES:
+        if pairs := households([kind for kind in KINDS if kind in groups], size):
+            yield seen(f"mixed, {size}", pairs)
+
+
+def answers(members, scenes, roster):
+    """Short answers that follow a named turn in the same place, each in a household of five.
+
+    Gives the group, whether it is the same person, the margin alone, and the margin with that turn.
+    """
+    random = np.random.default_rng(0)
+    for scene, member in ((scene, member) for scene in scenes for member in members):
+        heard = [trial for trial in scene if trial.group == member.group and is_usable(trial)]
+        own = (t for t in heard if t.clip.speaker == member.speaker and t.condition[0] == "3")
+        if (first := next(own, None)) is None:
+            continue
+        pool = [other for other in members if other.group == member.group and other is not member]
+        others = [pool[n] for n in random.permutation(len(pool))[:4]]
+        home = roster_of([member, *others], roster)
+        if home.identify(first.voices[0]).name != member.speaker:
+            continue
+        both = unit(member.reference + first.voices[0].embedding)
+        for trial in heard:
+            voice, is_own = trial.voices[0], trial.clip.speaker == member.speaker
+            if trial.condition[0] == "1" and trial.clip != first.clip:
+                margin, scores = -np.inf, home.scores(voice.embedding)
+                if scores.argmax() == 0 and voice.seconds < SHORT_ANSWER:
+                    margin = home.margin(voice, 0)
+                gain = float(voice.embedding @ both - scores[0]) if margin > -2 * NEAR else 0
+                yield member.group, is_own, margin, margin + gain
+
+
+def conversation_rise(members, scenes, roster):
+    rows = sorted(
+        (g, helped) for g, is_own, _, helped in answers(members, scenes, roster) if not is_own
+    )
+    groups = ([helped for _, helped in own] for _, own in groupby(rows, lambda row: row[0]))
+    bars = (np.quantile(np.maximum(own, -1), 1 - MISTAKEN) for own in groups if len(own) > 200)
+    return round(max(0.0, float(max(bars))), 3)
+
+
+def is_usable(trial):
+    return bool(trial.voices) and trial.voices[0].seconds >= SHORTEST_SECONDS
+
+
+def fitted(data, is_allowed=lambda speaker, group: True):
+    members = [member for member in data.members if is_allowed(member.speaker, member.group)]
+    trials = [t for t in data.trials if is_usable(t) and is_allowed(t.clip.speaker, t.group)]
+    same_voice = ONE_VOICE.get(data.roster.space.family, 0.75)
+    settings = list(settings_of(members, trials, same_voice))
+    start = Calibration(None, {"constant": 0.3, "length": 0.04, "rivals": 0.3})
+    calibration = fit(settings, FAR, replace(start, cohort=cohort_of(trials)), pull=0.01)
+    roster = replace(data.roster, calibration=calibration)
+    return replace(calibration, conversation=conversation_rise(members, data.scenes, roster))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="campplus, ge2e, or an NPU bundle's speaker.onnx")
+    parser.add_argument("--share", type=float, default=1, help="of each speaker's clips")
+    arguments = parser.parse_args()
+    data = gathered(arguments.model, share=arguments.share)
+    calibration, space = fitted(data), data.roster.space
+    (FOLDER / f"{space.family}.json").write_text(calibration.to_json() + "\n")
+    with (FOLDER / f"{space.family}.cohort").open("wb") as file:
+        calibration.cohort.save(file)
+    print(calibration.to_json())
