@@ -37,6 +37,8 @@ from voxken.enrolment.prompts import advice
 if TYPE_CHECKING:
     from voxken.app import Voxken
     from voxken.audio.pcm import PcmDecoder, PcmEncoder
+    from voxken.core.audio import Audio, Span
+    from voxken.core.engines import Hints, Transcript, Word
     from voxken.core.speech import Inventory, Phrase, Sound, SpeechChunk, VoiceInfo
     from voxken.core.turn import Segment, Speaker, SpeakerStatus, Transcription, Turn
     from voxken.enrolment.enroller import Prompter
@@ -57,11 +59,14 @@ _LAZY = {
     "LiveStream": "listening.stream",
     "Reply": "tts.reply",
     **dict.fromkeys(("PcmDecoder", "PcmEncoder"), "audio.pcm"),
+    **dict.fromkeys(("Audio", "Span"), "core.audio"),
+    **dict.fromkeys(("Hints", "Transcript", "Word"), "core.engines"),
     **dict.fromkeys(("Inventory", "Phrase", "Sound", "SpeechChunk", "VoiceInfo"), "core.speech"),
     **dict.fromkeys(("Segment", "Speaker", "SpeakerStatus", "Transcription", "Turn"), "core.turn"),
 }
 
 __all__ = [
+    "Audio",
     "AudioError",
     "AudioTooLong",
     "CancelToken",
@@ -70,6 +75,7 @@ __all__ = [
     "Enrollment",
     "EnrollmentRejected",
     "HeardTurn",
+    "Hints",
     "Ignored",
     "Interrupted",
     "InvalidInput",
@@ -95,6 +101,7 @@ __all__ = [
     "Settings",
     "Skipped",
     "Sound",
+    "Span",
     "Speaker",
     "SpeakerStatus",
     "SpeechChunk",
@@ -103,11 +110,13 @@ __all__ = [
     "Stage",
     "StoreError",
     "TextTooLong",
+    "Transcript",
     "Transcription",
     "Turn",
     "VoiceInfo",
     "Voxken",
     "VoxkenError",
+    "Word",
     "advice",
 ]  # fmt: skip
 

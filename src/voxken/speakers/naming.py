@@ -30,7 +30,7 @@ def doubt_of(calibration: Calibration, tuning: ModelTuning, speakers: int | None
         if calibration.cohort is None:
             return extra
         bars = calibration.bars(voice.embedding, others, 3.0, 0, 1)
-        return np.maximum(0, bars - tuning.usual_bar) + np.float32(extra)
+        return np.asarray(np.maximum(0, bars - tuning.usual_bar) + extra, np.float32)
 
     return doubt
 

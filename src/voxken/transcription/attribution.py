@@ -4,7 +4,7 @@ Each voice is transcribed from its own audio: in one pass Whisper blends them, o
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -76,8 +76,9 @@ def segments_of(
 ) -> tuple[Segment, ...]:
     """A segment for each run and language, or for each part that `split` makes of one."""
     return tuple(
-        Segment(tuple(part), language or run.language, labels.of(person), person.voice_id)
+        Segment(tuple(words), part.language, labels.of(person), person.voice_id)
         for person, run in runs
-        for language, words in groupby(run.words, lambda word: word.language)
-        for part in split([*words])
+        for part in run.by_language()
+        for words in split(part.words)
+        if words
     )

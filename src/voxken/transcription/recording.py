@@ -108,8 +108,7 @@ class RecordingRunner:
         speech, offset = block.speech, block.span.start
         runs: list[list[Transcript]] = [[] for _ in voices]
         for index, heard in words_by_voice(speech, voices, partial(self._words, hints, cancel)):
-            words = tuple(replace(word, span=word.span.shifted(offset)) for word in heard.words)
-            runs[index].append(replace(heard, words=words))
+            runs[index].append(heard.shifted(offset))
         if not any(runs):
             return []
         found = []

@@ -21,7 +21,7 @@ from voxken.speakers.naming import Person
 from voxken.speakers.recent import SHORT_ANSWER, NamedTurn, voices_of
 from voxken.transcription.attribution import Labels, segments_of, words_by_voice
 from voxken.transcription.identification import LONG_SPEECH, Identifier, Measured
-from voxken.transcription.words import joined_transcripts, words_in
+from voxken.transcription.words import words_in
 
 log = logging.getLogger(__name__)
 
@@ -155,8 +155,8 @@ def _attributed(
     main = speakers[first := min(speakers)]
     people = {n: Person(n, speaker.name, speaker.voice_id) for n, speaker in speakers.items()}
     segments = segments_of([(people[n], words) for n, words in runs], Labels(people.values()))
-    kept = joined_transcripts([w for n, w in runs if main.voice_id in (None, speakers[n].voice_id)])
-    own = joined_transcripts([words for n, words in runs if n == first])
+    kept = Transcript.joined([w for n, w in runs if main.voice_id in (None, speakers[n].voice_id)])
+    own = Transcript.joined([words for n, words in runs if n == first])
     is_mixed = len({(segment.speaker, segment.language) for segment in segments}) > 1
     turn = replace(
         turn,

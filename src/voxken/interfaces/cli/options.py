@@ -16,7 +16,8 @@ Language = Annotated[
 ]
 Languages = Annotated[str | None, Option(help="The only languages to detect, such as en,ko.")]
 Model = Annotated[
-    str | None, Option(help="tiny, base (default), small, sensevoice, a hub name or a folder.")
+    str | None,
+    Option(help="tiny, base (default), small, sensevoice, a plug-in, a hub name or a folder."),
 ]
 SpeakerModel = Annotated[str | None, Option(help="auto (default), campplus, ge2e or an ONNX file.")]
 Provider = Annotated[

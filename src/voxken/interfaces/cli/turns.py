@@ -105,6 +105,9 @@ def transcribe(
         Option(min=1, help="The audio track, from 1. Default: a player's, unless silent."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+    no_names: Annotated[
+        bool, Option("--no-names", help="Leave the speakers out of text, srt or vtt.")
+    ] = False,
     language: o.Language = None,
     languages: o.Languages = None,
     model: o.Model = None,
@@ -117,8 +120,9 @@ def transcribe(
     from rich.progress import Progress
 
     from voxken.audio.decode import stated_seconds
-    from voxken.interfaces.transcripts import FORMATS
+    from voxken.interfaces.transcripts import writer
 
+    write = writer("json" if as_json else form, names=not no_names)
     console = Console(stderr=True)
     total = stated_seconds(file) if Path(file).is_file() else None
     with (
@@ -135,4 +139,4 @@ def transcribe(
             track=track,
             on_progress=lambda seconds: bar.update(task, completed=seconds),
         )
-    print(FORMATS["json" if as_json else form](result, Path(file).stem), end="")
+    print(write(result, Path(file).stem), end="")
