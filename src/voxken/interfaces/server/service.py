@@ -146,7 +146,7 @@ class Service:
         allowed = [language_code(each) for each in self.voxken.settings.languages]
         asked = [language_code(each) for each in (language or "").split(",")]
         if len(asked) == 1 < len(allowed) and asked[0] in allowed:
-            return {"language": ",".join(allowed)}
+            return {"language": ",".join(allowed), "expect_language": asked[0]}
         return {"language": language or None}
 
     def failure(self, error: BaseException, *, midway: bool = False) -> Failure:

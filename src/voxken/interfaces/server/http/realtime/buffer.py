@@ -1,5 +1,7 @@
 """The audio of a client that finds the turns itself, until it commits."""
 
+import asyncio
+
 from voxken.core.audio import Audio, Span, joined
 from voxken.core.errors import AudioTooLong
 from voxken.interfaces.server.service import Service
@@ -25,6 +27,8 @@ class CommitBuffer:
             self._hold.add(piece.samples.nbytes)
             self._recent.append(joined([piece]))  # a copy: a view would keep the whole message
             self._recent_seconds += piece.seconds
+            if self._recent_seconds >= _BLOCK + 2 * _MARGIN:
+                await self._sift()
 
     def take(self) -> Audio:
         pieces = [*self._kept, *self._recent]
@@ -34,3 +38,17 @@ class CommitBuffer:
     def clear(self) -> None:
         self._kept, self._recent, self._kept_seconds, self._recent_seconds = [], [], 0.0, 0.0
         self._hold.release()
+
+    async def _sift(self) -> None:
+        """Keep or drop all but the end, which is searched again with what follows it."""
+        audio = joined(self._recent)
+        old = audio.cut(Span(0, audio.seconds - _MARGIN))
+        if not await asyncio.to_thread(self._voxken.has_speech, audio):
+            follows_speech = bool(self._kept) and self._kept[-1].seconds > _MARGIN
+            pause = joined([old.cut(Span(0, _MARGIN if follows_speech else 0))])
+            self._hold.release(old.samples.nbytes - pause.samples.nbytes)
+            old = pause
+        self._kept += [old] if old.seconds else []
+        self._kept_seconds += old.seconds
+        self._recent = [audio.cut(Span(audio.seconds - _MARGIN, audio.seconds))]
+        self._recent_seconds = _MARGIN

@@ -1,7 +1,8 @@
-"""The routes in this process, where faults can be injected."""
+"""The routes in this process, where faults can be injected and settings changed."""
 
 import errno
 import json
+from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from serving import wav
 from sounds import eventually, turn_of
 from starlette.testclient import TestClient
 
-from voxken import InvalidInput, ModelError
+from voxken import InvalidInput, ModelError, PcmEncoder
+from voxken.audio import decode
 from voxken.core.errors import ProfileNotFound
 from voxken.core.serve_options import ServeOptions
 from voxken.interfaces.server.failures import failure_of
@@ -139,6 +141,36 @@ def test_a_voice_that_is_not_installed_is_not_downloaded(http, monkeypatch):
     assert (answer.status_code, answer.json()["error"]["code"]) == (400, "invalid_value")
     listed = http.get("/v1/audio/voices").json()
     assert {"af_heart", "en_US-ljspeech-medium"} <= {voice["id"] for voice in listed["voices"]}
+
+
+def test_korean_stays_korean_although_a_stock_client_asks_for_english(
+    household, corpus, monkeypatch
+):
+    korean = max(corpus("korean", "test")[:5], key=lambda clip: len(clip.text)).path.read_bytes()
+
+    def languages(content, **fields):
+        answer = http.post(
+            "/v1/audio/transcriptions", files={"file": content}, data={"language": "en", **fields}
+        )
+        return [each["code"] for each in answer.json()["languages"]]
+
+    with client_of(household) as http:
+        assert languages(korean) == ["en"]
+    both = household.settings.model_copy(update={"languages": ("en", "ko")})
+    monkeypatch.setattr(household, "settings", both)
+    with client_of(household) as http:
+        assert languages(JOHN["file"]) == ["en"]
+        assert languages(korean) == languages(korean, response_format="diarized_json") == ["ko"]
+        with http.websocket_connect("ws://localhost/v1/realtime") as socket:
+            own = {"format": {"rate": 16_000}, "transcription": {"language": "en"}}
+            samples = PcmEncoder(16_000, 16_000).push(decode.load(korean, None, 30).samples)
+            socket.send_json({"type": "session.update", "session": {"audio": {"input": own}}})
+            socket.send_json(
+                {"type": "input_audio_buffer.append", "audio": b64encode(samples).decode()}
+            )
+            socket.send_json({"type": "input_audio_buffer.commit"})
+            completed = next(e for e in iter(socket.receive_json, None) if "transcript" in e)
+            assert completed["languages"] == [{"code": "ko"}]
 
 
 def test_the_settings_map_stock_voices(household, monkeypatch):
