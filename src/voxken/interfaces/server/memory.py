@@ -76,7 +76,7 @@ class Hold:
     def release(self, size: int | None = None) -> None:
         """That many bytes, or all."""
         size = self._size if size is None else size
-        if size and self._memory.held > _WORTH_RELEASING:
+        if size > _SMALL and self._memory.held > _WORTH_RELEASING:
             self._memory.release_soon()
         self._memory.held -= size
         self._size -= size

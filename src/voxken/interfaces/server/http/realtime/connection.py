@@ -2,6 +2,7 @@
 
 import asyncio
 import binascii
+from asyncio import CancelledError
 from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass
@@ -86,11 +87,17 @@ class _Connection:
         self._buffer.clear()
         self._expect_audio(None)
         if self._answering:
-            await asyncio.gather(self._answering, return_exceptions=True)
+            await self._wait_for(self._answering)
         if listening := self._listening:
             listening.relay.cancel()
             await asyncio.to_thread(listening.stream.close)
-            await asyncio.gather(listening.relay, return_exceptions=True)
+            await self._wait_for(listening.relay)
+
+    async def _wait_for(self, task: asyncio.Task[None]) -> None:
+        (error,) = await asyncio.gather(task, return_exceptions=True)
+        # The last two are how Starlette says that the client has gone.
+        if error and not isinstance(error, CancelledError | WebSocketDisconnect | RuntimeError):
+            self._service.failure(error, midway=True)
 
     @property
     def _is_answering(self) -> bool:
@@ -154,7 +161,8 @@ class _Connection:
     async def _listen(self, audio: Audio) -> None:
         self._expect_audio(None)
         old = self._listening
-        if old and old.options != self._options and old.stream.state != "hearing":
+        is_outdated = old and old.options != self._options and old.stream.state != "hearing"
+        if is_outdated or (old and old.stream.state == "closed"):  # closed by a fault
             await self._finish_turns()
         if self._listening is None:
             # Not `realtime`: it would count a late packet as silence, and shift every later time.

@@ -57,6 +57,8 @@ class Items:
                     await self.committed(item := new_id("item"))
                     empty.append(item)
                 case live.Notice():
+                    if event.code == "stream_failed":
+                        self._service.health.doubt()
                     message = without_paths(event.message)
                     await self.send("voxken.notice", code=event.code, message=message)
             if isinstance(event, live.HeardTurn | live.Ignored):
