@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from voxken.core.turn import Segment, Transcription, text_of
-from voxken.interfaces.transcripts import FORMATS
+from voxken.interfaces.transcripts import writer
 
 _NAMES = """af afrikaans,am amharic,ar arabic,as assamese,az azerbaijani,ba bashkir,be belarusian,
 bg bulgarian,bn bengali,bo tibetan,br breton,bs bosnian,ca catalan,cs czech,cy welsh,da danish,
@@ -50,8 +50,7 @@ def simple(result: Transcription, with_logprobs: bool) -> dict[str, Any]:
 
 
 def subtitles(result: Transcription, form: str) -> str:
-    unnamed = tuple(replace(segment, speaker="") for segment in result.segments)
-    return FORMATS[form](replace(result, segments=unnamed), "")
+    return writer(form, names=False)(result, "")
 
 
 def verbose(
@@ -95,7 +94,7 @@ def diarized(result: Transcription, with_subtitles: bool = False) -> dict[str, A
     body = {"task": "transcribe", "duration": round(result.duration, 3), **simple(result, False)}
     if with_subtitles:
         named = replace(result, segments=labelled)
-        body["subtitles"] = {form: FORMATS[form](named, "") for form in ("srt", "vtt")}
+        body["subtitles"] = {form: writer(form)(named, "") for form in ("srt", "vtt")}
     return body | {"segments": segments}
 
 
