@@ -2,11 +2,11 @@
 
 import asyncio
 import queue
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, cast
 
-from wyoming.asr import Transcribe, Transcript
+from wyoming.asr import Transcribe
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
@@ -20,13 +20,12 @@ from wyoming.tts import (
     SynthesizeVoice,
 )
 
-from voxken.audio.pcm import PcmDecoder, pcm16
-from voxken.core.audio import Audio, joined
+from voxken.audio.pcm import pcm16
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import AudioTooLong, InvalidInput, ModelError, VoxkenError
+from voxken.core.errors import InvalidInput, VoxkenError
 from voxken.interfaces.server.service import Service
-from voxken.interfaces.server.wyoming import speaker
 from voxken.interfaces.server.wyoming.info import AUTO_VOICE
+from voxken.interfaces.server.wyoming.utterance import Utterance
 
 _FORMAT: dict[str, Any] = {"rate": 24_000, "width": 2, "channels": 1}
 _CHUNK_BYTES = 8192
@@ -35,13 +34,15 @@ _CHUNK_BYTES = 8192
 class _Bounded:
     """A reader that refuses a length before anything is read for it."""
 
-    def __init__(self, reader: asyncio.StreamReader, limit: int) -> None:
-        self._reader, self._limit, self.readline = reader, limit, reader.readline
+    def __init__(self, reader: asyncio.StreamReader, service: Service) -> None:
+        self._reader, self._service, self.readline = reader, service, reader.readline
 
     async def readexactly(self, size: int) -> bytes:
-        if size > self._limit:
-            raise VoxkenError(f"an event is larger than the limit of {self._limit} bytes")
-        return await self._reader.readexactly(size)
+        if size > (limit := self._service.options.max_upload_bytes):
+            raise VoxkenError(f"an event is larger than the limit of {limit} bytes")
+        with self._service.memory.hold() as hold:
+            hold.add(size)
+            return await self._reader.readexactly(size)
 
 
 class Connection:
@@ -54,19 +55,17 @@ class Connection:
     ) -> None:
         self._service, self._voxken = service, service.voxken
         self._info, self._writer = info, writer
-        bounded = _Bounded(reader, service.options.max_upload_bytes)
-        self._reader = cast(asyncio.StreamReader, bounded)
+        self._reader = cast(asyncio.StreamReader, _Bounded(reader, service))
+        self._idle_seconds = service.options.idle_seconds
         self._cancel = CancelToken()
         self._job: asyncio.Task[None] | None = None
-        self._language: str | None = None
-        self._decoder: PcmDecoder | None = None
-        self._heard: list[Audio] = []
-        self._seconds, self._characters = 0.0, 0
+        self._utterance = Utterance(service)
         self._text: queue.SimpleQueue[str | None] | None = None
+        self._characters = 0
 
     @property
     def is_at_work(self) -> bool:
-        return bool(self._decoder or self._is_answering)
+        return self._utterance.has_audio or self._is_answering
 
     @property
     def _is_answering(self) -> bool:
@@ -78,11 +77,14 @@ class Connection:
             await self._reporting(self._read())
         finally:
             self._cancel.set()
-            if self._text:
-                self._text.put(None)
-            self._writer.close()
-            if self._job:
-                await self._job
+            self._utterance.drop_audio()
+            self._close()
+            await self._finish_job()
+
+    def _close(self) -> None:
+        self._writer.close()
+        if self._writer.transport.get_write_buffer_size():  # closing waits until that is read
+            asyncio.get_running_loop().call_later(self._idle_seconds, self._writer.transport.abort)
 
     async def _read(self) -> None:
         loop = asyncio.get_running_loop()
@@ -90,13 +92,13 @@ class Connection:
 
         def close_if_idle() -> None:
             nonlocal timer
-            if self._is_answering and not self._text:
-                timer = loop.call_later(self._service.options.idle_seconds, close_if_idle)
+            if self._is_answering:
+                timer = loop.call_later(self._idle_seconds, close_if_idle)
             else:
                 self._writer.transport.abort()
 
         while True:
-            timer = loop.call_later(self._service.options.idle_seconds, close_if_idle)
+            timer = loop.call_later(self._idle_seconds, close_if_idle)
             try:
                 if (event := await async_read_event(self._reader)) is None:
                     return
@@ -116,17 +118,15 @@ class Connection:
             case "ping":
                 await self._send(Pong(Ping.from_event(event).text))
             case "transcribe":
-                self._language = Transcribe.from_event(event).language
+                self._utterance.configure(Transcribe.from_event(event))
             case "audio-start":
-                self._decoder, self._heard, self._seconds = None, [], 0
+                self._utterance.drop_audio()
             case "audio-chunk":
-                self._hear(AudioChunk.from_event(event))
+                self._utterance.add(AudioChunk.from_event(event))
             case "audio-stop":
-                rest = [Audio(self._decoder.flush())] if self._decoder else []
-                audio, language = joined([*self._heard, *rest]), self._language
                 await self._finish_job()
-                self._begin(self._transcribe(audio, language))
-                self._decoder, self._heard, self._seconds, self._language = None, [], 0, None
+                self._begin(self._transcribe(self._utterance))
+                self._utterance = Utterance(self._service)
             case "synthesize" if self._text is None:  # in a stream it repeats the chunks
                 asked = Synthesize.from_event(event)
                 await self._finish_job()
@@ -135,7 +135,7 @@ class Connection:
                 voice = SynthesizeStart.from_event(event).voice
                 await self._finish_job()
                 self._text, self._characters = queue.SimpleQueue(), 0
-                self._begin(self._speak(iter(self._text.get, None), voice, is_streamed=True))
+                self._begin(self._speak(self._arriving(self._text), voice, is_streamed=True))
             case "synthesize-chunk" if self._text:
                 self._characters += len(text := str(SynthesizeChunk.from_event(event).text))
                 self._voxken.settings.speech.check_length(self._characters)
@@ -145,13 +145,12 @@ class Connection:
                 self._text.put(None)
                 self._text = None
 
-    def _hear(self, chunk: AudioChunk) -> None:
-        self._decoder = self._decoder or PcmDecoder(chunk.rate, chunk.channels, chunk.width)
-        if len(samples := self._decoder.push(chunk.audio)):
-            self._heard.append(audio := Audio(samples))
-            self._seconds += audio.seconds
-        if self._seconds > (limit := self._voxken.settings.max_turn_seconds):
-            raise AudioTooLong(f"the audio is longer than the limit of {limit:g} s")
+    def _arriving(self, pieces: queue.SimpleQueue[str | None]) -> Iterator[str]:
+        """A client that sends only pings must not keep its job."""
+        try:
+            yield from iter(lambda: pieces.get(timeout=self._idle_seconds), None)
+        except queue.Empty:
+            raise InvalidInput(f"no text came for {self._idle_seconds:g} s") from None
 
     async def _finish_job(self) -> None:
         if self._text:
@@ -164,27 +163,18 @@ class Connection:
         self._job = asyncio.create_task(self._reporting(work))
 
     async def _reporting(self, work: Coroutine[Any, Any, None]) -> None:
-        with suppress(OSError, asyncio.IncompleteReadError):
-            try:
-                await work
-            except VoxkenError as error:
-                await self._send(Error(str(error), type(error).__name__))
-                self._writer.close()  # older Home Assistants ignore the error, and would wait on
+        try:
+            await work
+        except (ConnectionError, TimeoutError, asyncio.IncompleteReadError):
+            self._writer.transport.abort()  # the client has left, or has stopped reading
+        except Exception as error:
+            message = self._service.failure(error).message
+            with suppress(OSError):
+                await self._send(Error(message, type(error).__name__))
+            self._close()  # older Home Assistants ignore the error, and would wait on
 
-    async def _transcribe(self, audio: Audio, language: str | None) -> None:
-        service, options = self._service, self._service.options
-        with service.jobs.one():
-            turn = await asyncio.to_thread(
-                self._voxken.turn, audio, language=language and str(language), cancel=self._cancel
-            )
-        if failure := service.counted(turn).stt_failure:
-            raise ModelError(failure.message)
-        # First, so that the speaker is known when the text is used.
-        if options.wyoming_webhook and turn.text:
-            await asyncio.to_thread(speaker.post, options.wyoming_webhook, turn)
-        await self._send(
-            Transcript(speaker.templated(options.wyoming_template, turn), None, turn.language)
-        )
+    async def _transcribe(self, utterance: Utterance) -> None:
+        await self._send(await utterance.transcript(self._cancel))
 
     async def _speak(
         self, text: Iterable[str], asked: SynthesizeVoice | None, *, is_streamed: bool
@@ -195,7 +185,7 @@ class Connection:
         with self._service.jobs.one():
             reply = self._voxken.say(
                 text,
-                voice=voice and str(voice),
+                voice=await self._service.voice(voice and str(voice)),
                 language=language and str(language),
                 sample_rate=_FORMAT["rate"],
                 cancel=self._cancel,
@@ -215,5 +205,5 @@ class Connection:
             await self._send(SynthesizeStopped())
 
     async def _send(self, message: Eventable) -> None:
-        async with asyncio.timeout(self._service.options.idle_seconds):
+        async with asyncio.timeout(self._idle_seconds):
             await async_write_event(message.event(), self._writer)

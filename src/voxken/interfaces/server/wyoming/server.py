@@ -1,18 +1,21 @@
 """Accepting Wyoming clients."""
 
 import asyncio
+import logging
 import socket
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from ipaddress import ip_address, ip_network
-from typing import Any
 
 from wyoming.error import Error
 from wyoming.event import async_write_event
 
 from voxken.core.errors import InvalidInput
+from voxken.interfaces.server.discovery import announced
 from voxken.interfaces.server.service import Service
 from voxken.interfaces.server.wyoming.connection import Connection
 from voxken.interfaces.server.wyoming.info import info_of
+
+log = logging.getLogger(__name__)
 
 
 class WyomingServer:
@@ -24,33 +27,30 @@ class WyomingServer:
             raise InvalidInput(
                 f"a Wyoming client must be an address or a network: {error}"
             ) from None
-        if "{text}" not in options.wyoming_template:
-            raise InvalidInput("the Wyoming template must hold {text}")
+        if options.wyoming_template != "{text}":
+            log.warning(
+                "the setting 'serve.wyoming_template' has no effect, because a name in the text "
+                "breaks Home Assistant's commands; see docs/guides/home-assistant.md"
+            )
         if options.wyoming_webhook and not options.wyoming_webhook.startswith(
             ("http://", "https://")
         ):
             raise InvalidInput("the Wyoming webhook must be an http or https URL")
         self._connections: set[Connection] = set()
         self._server: asyncio.Server | None = None
-        self._zeroconf: Any = None
+        self._announcement = AsyncExitStack()
         self.address = "tcp://{}:{}".format(*listening.getsockname())
 
     async def start(self) -> None:
         self._info = await asyncio.to_thread(info_of, self._service.voxken)
         self._server = await asyncio.start_server(self._accept, sock=self._socket, limit=1 << 20)
         if self._service.options.zeroconf:
-            from wyoming.zeroconf import HomeAssistantZeroconf
-
-            host, port = self._socket.getsockname()[:2]
-            name = f"voxken-{socket.gethostname().partition('.')[0][:40]}-{port}"
-            self._zeroconf = HomeAssistantZeroconf(port, name, None if host == "0.0.0.0" else host)
-            await self._zeroconf.register_server()
+            await self._announcement.enter_async_context(announced("wyoming", self._socket))
 
     async def drain(self) -> None:
         if self._server:
             self._server.close()
-        if self._zeroconf:
-            await self._zeroconf._aiozc.async_close()  # the library has no way of its own
+        await self._announcement.aclose()
         with suppress(TimeoutError):
             async with asyncio.timeout(self._service.options.drain_seconds):
                 while any(connection.is_at_work for connection in self._connections):
