@@ -1,0 +1,1 @@
+"""Plug-ins for voice frameworks. They use only what `voxken` itself exports."""
