@@ -5,7 +5,6 @@ Run by an interpreter that has MeloTTS.
 
 import json
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -57,10 +56,20 @@ with ZipFile(taggers / "averaged_perceptron_tagger.zip", "w") as archive:
 from melo.models import SynthesizerTrn  # noqa: E402 - importing MeloTTS loads the tokenizers above
 from melo.text.symbols import num_languages, num_tones, symbols  # noqa: E402
 
-package = Path(find_spec("melo").submodule_search_locations[0])
-config = json.loads((package / "configs/config.json").read_text())
-config["model"]["upsample_initial_channel"] = 64
-config["data"] |= {"spk2id": {"KR": 0}, "n_speakers": 1}
+config = {
+    "train": {"segment_size": 16_384},
+    "data": {
+        "sampling_rate": 44_100, "filter_length": 2048, "hop_length": 512, "add_blank": True,
+        "spk2id": {"KR": 0}, "n_speakers": 1,
+    },
+    "model": {
+        "inter_channels": 32, "hidden_channels": 32, "filter_channels": 32, "n_heads": 2,
+        "n_layers": 3, "n_layers_trans_flow": 3, "kernel_size": 3, "p_dropout": 0.1,
+        "resblock": "1", "resblock_kernel_sizes": [3], "resblock_dilation_sizes": [[1, 3, 5]],
+        "upsample_rates": [8, 8, 8], "upsample_kernel_sizes": [16, 16, 16],
+        "upsample_initial_channel": 32,
+    },
+}  # fmt: skip
 config |= {"symbols": symbols, "num_tones": num_tones, "num_languages": num_languages}
 model = SynthesizerTrn(
     len(symbols), 1025, 32, n_speakers=1, num_tones=num_tones, num_languages=num_languages,

@@ -106,6 +106,7 @@ def test_each_script_gets_its_language(text, language, parts):
     [
         ("Welcome back.", {"en": "Mina", "ko": "민아"}, "Mina, Welcome back."),
         ("Welcome back, Mina.", {"en": "Mina"}, "Welcome back, Mina."),
+        ("Welcome back, 민아.", {"en": "Mina", "ko": "민아"}, "Welcome back, 민아."),
         ("불 껐어.", {"ko": "민아"}, "민아야, 불 껐어."),
         ("불 껐어.", {"ko": "지훈"}, "지훈아, 불 껐어."),
         ("불을 껐어요.", {"ko": "지훈"}, "지훈 님, 불을 껐어요."),

@@ -200,7 +200,8 @@ def test_real_sidecar_weights_are_understood(tmp_path, household, engine, reposi
 
 
 def test_melotts_runs_with_generated_weights(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    for name in ("HF_HUB_CACHE", "TRANSFORMERS_CACHE"):  # its old transformers reads the second
+        monkeypatch.setenv(name, str(tmp_path / "hub"))
     monkeypatch.setenv("NLTK_DATA", str(tmp_path / "nltk"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     subprocess.run([python := interpreter("melotts"), STANDINS / "tiny_melotts.py"], check=True)

@@ -12,7 +12,7 @@ _LONGEST_NAME = 4  # syllables
 # A particle on an English word, or a verb's ending, shows that the sentence is Korean.
 _KOREAN_GRAMMAR = re.compile(rf"[A-Za-z0-9][가-힣]|{KOREAN_ENDING}")
 _LATIN_SENTENCE = re.compile(
-    r"\b[a-z]+\b|^(?:Hi|Hey|Hello|Welcome|Thanks|Sorry|Bye|Goodbye|Morning|Yes|No|Sure|Okay"
+    r"\b[a-zà-ÿ]+\b|^(?:Hi|Hey|Hello|Welcome|Thanks|Sorry|Bye|Goodbye|Morning|Yes|No|Sure|Okay"
     r"|Call|Calling|Ask|Tell|Text|Texting|Meet|Dear|It's|That's)\b"
 )
 # The nearest English sounds, in the order of Unicode's jamo.

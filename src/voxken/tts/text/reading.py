@@ -33,8 +33,10 @@ def read_aloud(
         name = names.get(main, names.get("en") if scripts.is_latin(main) else None)
         if not (text := plain(address.filled(sentence, name)) if name else unnamed):
             continue
-        if must_call:
-            text, must_call = address.called(text, name, main), False
+        is_called_in_hangul = has_names and (korean_name := names.get("ko")) and korean_name in text
+        if must_call and not is_called_in_hangul:
+            text = address.called(text, name, main)
+        must_call = False
         if main == "ko":  # before the split: its units and initials are in Latin letters
             text = korean.spelled_out(text)
         parts = scripts.runs(text, language or main, latin or "en", hangul_is_latin=has_names)

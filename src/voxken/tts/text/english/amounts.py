@@ -46,6 +46,11 @@ _MEASURE = r"(?:cup|teaspoon|tablespoon|pound|ounce|inch|mile|hour|gallon|liter|
 _ARTICLE = re.compile(
     r"(?:\b(?:an?(?: [a-z]+,?)?|the|your|my|our|his|their|this|each|every|another) |-)$", re.I
 )
+_WARMTH = re.compile(
+    r"\b(?:feels|temperature|highs?|lows?|oven|bake|roast|(?:pre)?heat|outside|cold|warm|hot|cool"
+    r"|thermostat|weather|sunny|cloudy|rain|fever)|\bit(?:'s| is) (?:currently |now )?-?\d",
+    re.I,
+)
 _NOT_A_NOUN = (
     "a about above after ago ahead an and apart are as at away back before behind below but by "
     "deep each early earlier extra for from further had has have high if in into is it late later "
@@ -73,6 +78,12 @@ def _unit_name(symbol: str, *, is_one: bool) -> str:
 def _unit(found: re.Match[str]) -> str:
     is_one = found[1] == "1" or found[2] == "-" or _is_adjective(found)
     return f"{found[1]} {_unit_name(found[3], is_one=is_one)}"
+
+
+def _temperature(found: re.Match[str]) -> str:
+    """21C is a temperature only in talk of one; elsewhere it is a seat or a flat."""
+    nearby = found.string[max(0, found.start() - 60) : found.end() + 30]
+    return f"°{found[1]}" if _WARMTH.search(nearby) else found[0]
 
 
 def _money(found: re.Match[str]) -> str:
@@ -127,7 +138,7 @@ RULES: tuple[Rule, ...] = (
     (r"""\b(\d)['′’] ?(\d\d?)(?:["″”]|'')?""", r"\1 foot \2"),
     (r"""^([^"“]*?\d)"(?= )(?![^"]*"\W*$)""", r"\1″"),
     (rf"(?<=\d) ?in(?:\.(?= [a-z]){STOP}|(?<=\din)\b)", "″"),
-    (r"(?<=\d)(?<!\b\d)([CF])\b|(?<=\d\d\d) ?([F])\b", lambda m: f"°{m[1] or m[2]}"),
+    (r"(?<=\d) ?([CF])\b(?!-)", _temperature),
     (r"(?<=\d) ?° ([CF])\b", r"°\1"),
     (r"(?<=\d)( ?[a-z]{2}|″)? ?x ?(?=\d)", lambda m: f"{m[1] or ''} by "),
     (r"(?<=\d)x\b", " times"),

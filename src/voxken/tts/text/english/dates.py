@@ -69,6 +69,11 @@ RULES: tuple[Rule, ...] = (
         r"(?!/| (?:of|cup|inch|mile|tank))",
         lambda m: f"{m[1]} {_date(m[2], m[3])}",
     ),
+    # No fraction in daily use has these denominators.
+    (
+        r"(?<![\d/.])(0?[1-9]|1[0-2])/(1[1345789]|2[1-9]|3[01])(?![\d/°])",
+        lambda m: _date(m[1], m[2]),
+    ),
     (
         rf"\b({_MONTH})\.? ({_DAY}){_NTH}(?!:\d)(?: ?[-–] ?({_DAY}){_NTH}(?!:| ?[AaPp]\.?[Mm]))?"
         rf"(?:,? ({_YEAR})\b)?",

@@ -96,7 +96,8 @@ RULES: tuple[Rule, ...] = (
         lambda m: f"{m[1] or ''}{_weekday(m[2] or m[3])}",
     ),
     (
-        rf"\b((?i:winds?(?: are)?|(?:from|to|out of) the|head(?:ing)?) )({_POINT})\b(?![-.]\w)",
+        rf"\b((?i:winds?(?: are)?|(?:from|to|out of) the|head(?:ing)?) )({_POINT})"
+        r"(?:(?<=[A-Z]{2})\b|(?=[,;]|\.?$| (?:at|and|on)\b| \d))",
         lambda m: f"{m[1]}{_heading(m[2])}",
     ),
     (
