@@ -88,7 +88,7 @@ def test_an_emoji_alone_is_an_empty_reply(household):
         ("Hi", {"engine": "parrot"}, "no speech engine"),
         ("Hi", {"speed": float("nan")}, "speed"),
         ("Hi", {"sample_rate": 1}, "rate"),
-        ("Hi", {"language": "English"}, "language code"),
+        ("Hi", {"language": "Klingon"}, "language code"),
     ],
     ids=range(7),
 )

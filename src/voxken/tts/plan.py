@@ -22,10 +22,10 @@ class Plan:
         self._refusal: ModelError | None = None
 
     def whole(self, parts: Iterable[Part]) -> list[RoutedPart]:
-        """Loads every engine before any audio is made. Refuses a text that is mostly unsayable."""
+        """Loads every engine before any audio is made. Fails if half of the text is unsayable."""
         routed = list(self._routed(parts))
         said, unspoken = sum(len(part[0]) for part in routed), sum(map(len, self._queue.unspoken))
-        self._report(must_fail=unspoken > said)
+        self._report(must_fail=unspoken >= said)
         return routed
 
     def streamed(self, parts: Iterable[Part]) -> Iterator[RoutedPart]:
