@@ -118,7 +118,7 @@ def test_errors_of_the_framework_are_json(http):
         answer = http.request(method, path, headers=headers)
         assert answer.status_code == status
         assert set(answer.json()["error"]) == {"message", "type", "param", "code"}
-    assert answer.headers["allow"] == "GET, HEAD, PATCH, DELETE"
+    assert answer.headers["allow"] == "GET, PATCH, DELETE"
 
 
 @pytest.mark.parametrize(

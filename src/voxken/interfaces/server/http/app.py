@@ -31,7 +31,7 @@ from voxken.interfaces.server.http.realtime import connection as realtime
 from voxken.interfaces.server.service import Service
 
 _WEB = Path(__file__).parent.parent / "web"
-_METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
+_METHODS = ("GET", "POST", "PATCH", "DELETE")
 
 
 def make_app(service: Service, access: Access) -> ASGIApp:
