@@ -15,6 +15,7 @@ import voxken
 from voxken import Rejection, SpeakerStatus, advice
 from voxken.audio import samples
 from voxken.core.audio import Span, joined
+from voxken.speakers.augment import from_afar
 
 HOSTILE = '<img src=x onerror="document.title=1">'
 DESKTOP, PHONE = {"width": 820, "height": 860}, {"width": 320, "height": 568}
@@ -276,6 +277,36 @@ def test_each_voices_words_stand_under_its_own_name(visit):
         card.get_by_role("link", name="SRT").click()
     assert download.value.suggested_filename == "meeting.srt"
     assert re.search(r"-->.*\nLinda: .*train", download.value.path().read_text())
+
+
+def test_an_unknown_turn_says_why_and_joins_only_its_owners_profile(visit, server):
+    """The names are taken out of live turns, as if Linda's far command had been missed."""
+    hide_names = """
+    const parse = JSON.parse;
+    JSON.parse = (text) => {
+      const event = parse(text);
+      if (event?.turn) event.turn.speaker = { status: "unknown" };
+      return event;
+    };"""
+    page = visit(script=MICROPHONE + hide_names, size=PHONE)
+    listen(page)
+    hear(page, joined([silence(1), turn_of("cori"), silence(1.5)]))
+    hear(page, joined([from_afar(turn_of("linda"), 1), silence(1.5)]))
+    expect(page.locator(".turn")).to_have_count(2)
+    linda, stranger = page.locator(".turn").all()
+    press(stranger, "Why unknown?")
+    expect(stranger.locator(".explanation")).to_contain_text(re.compile(r"Nearest: (Linda|John) "))
+    for card, outcome in ((stranger, "not sound enough like Linda"), (linda, "Added to the")):
+        press(card, "That was me")
+        card.get_by_role("combobox").select_option(label="Linda")
+        look(page, "phone-that-was-me")
+        press(card, "Add to my profile")
+        expect(card.get_by_text(outcome)).to_be_visible()
+    look(page, "phone-added")
+
+    page = visit(link=server.url)
+    expect(drop(page, "cori.flac", turn_of("cori")).locator(".name")).to_have_text("Unknown voice")
+    expect(page.get_by_text("That was me")).to_be_hidden()
 
 
 # The token

@@ -26,7 +26,7 @@ export function offerHelp(card, audio) {
   };
 
   $(".why", panel).onclick = step(async () => {
-    const { speaker } = await upload("identify", { file: audio, explain: true });
+    const speaker = await upload("identify", { file: audio, explain: true });
     $(".explanation", panel).replaceChildren(...explained(speaker));
   });
   $(".mine", panel).onclick = step(async () => {
