@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 import time
 from base64 import b64encode
 from collections.abc import AsyncIterator
@@ -98,6 +99,7 @@ async def speak(service: Serving, cancel: Cancel, asked: SpeechRequest) -> Respo
     fields = reply.to_dict()
     headers = {"x-voxken-engine": fields["engine"] or "none"}
     headers |= {"x-voxken-fallback": "true"} if fields["fallbacks"] else {}
+    headers |= {"x-request-id": secrets.token_hex(8)}  # LiveKit warns at every reply without one
     if asked.stream_format == "sse":
         return StreamingResponse(events(), headers=headers, media_type="text/event-stream")
     return StreamingResponse(audio(), headers=headers, media_type=form.media_type)
