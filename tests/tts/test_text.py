@@ -186,3 +186,4 @@ def test_only_the_first_clause_is_cut_off():
     text = "Of course, the lights are off, and the door is locked."
     assert list(phrases(text, 240, 0)) == ["Of course,", text[11:]]
     assert list(phrases(text, 240, 50)) == [text]
+    assert next(phrases("비가 오니까, 우산을 챙기세요.", 100, 0)) == "비가 오니까,"

@@ -32,7 +32,7 @@ _CONJUNCTION = re.compile(
     r" (?=(?:and|but|or|so|because|which|while|when|if|that)\b)|(?<=[고며서면]) "
 )
 _GROWTH = 5  # a phrase is made while those before it play, so it cannot be far longer than they
-_SHORTEST_REST = 16
+_SHORTEST_REST = 16  # letters
 
 
 def sentences(pieces: Iterable[str]) -> Iterator[str]:
@@ -83,8 +83,9 @@ def phrases(sentence: str, longest: int, already_said: int) -> Iterator[str]:
     """Cut only where a speaker would pause, or between words if it is longer than `longest`."""
     clauses = [part for clause in _PAUSE.split(sentence) for part in _fitted(clause, longest)]
     phrase = ""
+    lengths = [_letters(clause) for clause in clauses]
     for index, clause in enumerate(clauses):
-        both, rest = f"{phrase} {clause}".strip(), sum(map(len, clauses[index:]))
+        both, rest = f"{phrase} {clause}".strip(), sum(lengths[index:])
         is_early = len(both) > _GROWTH * already_said and rest >= _SHORTEST_REST
         is_covered = len(clause) <= _GROWTH * (already_said + len(phrase) + 4)
         if phrase and (len(both) > longest or (is_early and is_covered)):
@@ -93,6 +94,11 @@ def phrases(sentence: str, longest: int, already_said: int) -> Iterator[str]:
         phrase = both
     if phrase:
         yield phrase
+
+
+def _letters(text: str) -> int:
+    """A Hangul syllable takes about as long to say as two letters."""
+    return len(text) + sum("가" <= character <= "힣" for character in text)
 
 
 def _fitted(clause: str, longest: int) -> Iterator[str]:
