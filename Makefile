@@ -28,7 +28,8 @@ test-install:
 bench soak: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
 bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
 
-BENCHMARKS ?= turns rivals floor interfaces features startup speech live speakers npu enrolment recordings
+BENCHMARKS ?= turns rivals floor interfaces features startup speech korean_speech live \
+	speakers npu enrolment enrolment_clips recordings
 bench: .venv/bench.installed test-models
 	$(BIN)/python scripts/test_models.py --peers
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done

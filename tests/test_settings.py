@@ -30,6 +30,8 @@ def test_the_file_is_read_as_windows_saves_it(encoding, tmp_path):
         ('vocabulary = ["민아"]'.encode("cp949"), r"settings\.toml: save it as UTF-8"),
         (b"[listen]\npaus = 1", r"'listen\.paus' in .*settings\.toml .*no such setting"),
         (b"[listen]\npause = 0", r"'listen' in .*settings\.toml is wrong: the pause"),
+        (b"[serve]\nport = 99999", "port must be"),
+        (b"[enrolment]\nsets = 0", "sets must be"),
         (b"models = 'absent'", "no folder .*absent"),
     ],
 )

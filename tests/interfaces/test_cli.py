@@ -7,12 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import huggingface_hub.constants
 import pytest
 from sounds import encoded, fan, load, silence, turn_of
 
 from voxken import Rejection, Settings, advice
 from voxken.audio import samples
+from voxken.audio.resample import frame_of
 from voxken.core.audio import joined
 from voxken.runtime.cache import Cache
 
@@ -220,6 +222,20 @@ def test_listen_with_a_broken_lane_keeps_the_words_and_exits_1(run, household):
     done = run("listen", "--input", JOHN, "--verbose", status=1, fault=BROKEN_LANE, **home)
     assert "weather" in done.stdout
     assert "1 of the turns failed" in done.stderr
+    assert re.search(r"KeyError at voxken/\w+/\w+\.py:\d+", done.stderr)
+
+
+def test_transcribe_says_which_track_it_used_and_takes_another(run, tmp_path):
+    with av.open(path := tmp_path / "film.mka", "w") as file:
+        tracks = [file.add_stream("pcm_s16le", rate=16_000, layout="mono") for _ in range(3)]
+        for track, audio in zip(
+            tracks, (silence(1), turn_of("linda"), turn_of("john")), strict=True
+        ):
+            file.mux(track.encode(frame_of(audio.samples, 16_000)) + track.encode(None))
+    done = run("transcribe", path, "--json")
+    assert ("lights" in done.stdout, "track 2 of 3" in done.stderr) == (True, True)
+    assert "track 2 of 3" in done.lines[0]["warnings"][0]
+    assert "weather" in run("transcribe", path, "--track", 3).stdout
 
 
 def test_a_fault_shows_its_place_and_with_verbose_its_stack(run):

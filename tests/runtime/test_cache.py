@@ -4,13 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from sounds import turn_of
 
 from voxken import CancelToken, ModelError
 from voxken.core.errors import ModelUnavailable
 from voxken.engines.speaker.loading import load_embedder
 from voxken.engines.speaker.probe import check_embedder
+from voxken.engines.vad.loading import load_detector
 from voxken.runtime import cache as module
 from voxken.runtime.cache import Cache
+from voxken.speakers.references import ReferenceMaker
 
 WEIGHTS = np.random.default_rng(0).bytes(1 << 21)
 
@@ -108,11 +111,13 @@ def test_a_folder_from_before_the_hashes_is_built_again_when_that_is_possible(tm
     assert (Cache(tmp_path).built("graphs", build) / "weights").read_bytes() == WEIGHTS
 
 
-def test_a_damaged_speaker_model_fails_its_probe(sources, tmp_path, monkeypatch):
+def test_a_speaker_model_that_fails_its_probe_makes_no_reference(sources, tmp_path, monkeypatch):
     for name in ("ge2e", "campplus"):
         check_embedder(embedder := load_embedder(name, sources), CancelToken())
     folder = max(sources.cache.root.glob(f"campplus-{embedder.space.id[:16]}-cpu-?"))
+    detector = load_detector(sources)
     zero_second_half(shutil.copytree(folder, tmp_path / "copy") / "body.weights")
     monkeypatch.setattr(Cache, "built", lambda *_: tmp_path / "copy")  # as if it decayed in memory
+    maker = ReferenceMaker(load_embedder("campplus", sources), detector, 1)
     with pytest.raises(ModelError, match="wrong answer"):
-        check_embedder(load_embedder("campplus", sources), CancelToken())
+        maker.reference([turn_of("linda")], CancelToken())
