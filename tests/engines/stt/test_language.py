@@ -46,6 +46,7 @@ def test_a_stock_clients_english_gives_way_only_to_clear_korean(hear, corpus, fo
     ("leads", "change"),
     [
         ([-4, -5, -4], None),
+        ([3, 3, 3], None),
         ([-4, 0.1, -4], None),
         ([-5, -5, 3], Change(0, 1, 2, 3)),
         ([3, -5, -5], Change(0, 1, 0, 1)),
@@ -71,6 +72,12 @@ def test_each_part_of_a_turn_comes_in_its_own_language(hear, corpus, order):
     for run, part in zip(runs, parts, strict=True):
         errors, length = errors_and_length(hear(part).text, run.text, run.language)
         assert errors / length <= 0.25
+
+
+@pytest.mark.parametrize("stem", ["fleurs-de-000", "fleurs-fr-003"])
+def test_a_turn_in_one_language_that_is_not_preferred_stays_whole(hear, corpus, stem):
+    (clip,) = [clip for clip in corpus("languages", "test") if clip.path.stem == stem]
+    assert [run.language for run in hear(load(clip.path)).by_language()] == [clip.language]
 
 
 def test_a_given_language_is_kept_throughout(hear, corpus):

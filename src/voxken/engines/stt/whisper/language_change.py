@@ -15,7 +15,7 @@ from voxken.core.audio import Floats, Span
 
 _TILE = 1.0  # seconds of speech
 _CHANGE_COST = 0.3  # logits that the second language must gain for each change
-_HEAD_START = 2.0  # logits in each tile, for a preferred language
+_HANDICAP = 2.0  # logits in each tile, for a language that there is no other reason to expect
 _PROBE, _PROBE_STEP = 0.5, 0.1  # seconds
 _EDGE_DOUBT = 0.35  # seconds within which the nearest pause is taken
 
@@ -42,17 +42,17 @@ def tiles_of(speech: DetectedSpeech) -> list[Span]:
     ]
 
 
-def likeliest_change(logits: Floats, is_preferred: Sequence[bool]) -> Change | None:
-    """The run of tiles that gains most in another language. `logits` is [tile, language]."""
-    scores = logits + _HEAD_START * np.array(is_preferred)
-    main, count = int(scores.sum(axis=0).argmax()), len(scores)
-    gained = np.pad((scores - scores[:, [main]]).cumsum(axis=0), ((1, 0), (0, 0)))
+def likeliest_change(logits: Floats, is_likely: Sequence[bool]) -> Change | None:
+    """The run of tiles that gains most in a second language. `logits` is [tile, language]."""
+    main, count = int(np.where(is_likely, logits.sum(axis=0), -np.inf).argmax()), len(logits)
+    leads = logits - logits[:, [main]] - _HANDICAP * ~np.array(is_likely)
+    gained = np.pad(leads.cumsum(axis=0), ((1, 0), (0, 0)))
     edges = np.arange(count + 1)
     cost = _CHANGE_COST * ((edges > 0) & (edges < count))
     gains = gained[None] - gained[:, None] - (cost[None] + cost[:, None])[..., None]
     gains[edges[:, None] >= edges] = -np.inf  # [first, end, language]
     first, end, second = map(int, np.unravel_index(gains.argmax(), gains.shape))
-    return Change(main, second, first, end) if gains.max() > 0 else None
+    return Change(main, second, first, end) if gains.max() > 0 and end - first < count else None
 
 
 def span_of(

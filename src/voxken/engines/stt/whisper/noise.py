@@ -21,8 +21,8 @@ class Evidence(NamedTuple):
     looped: float  # 1 if the decoder had to be stopped
 
 
-WEIGHTS = Evidence(detector=0.75, caption=-1.34, no_speech=-3.83, brevity=-3.37, looped=-2.61)
-BIAS = 1.08
+WEIGHTS = Evidence(detector=0.74, caption=-1.32, no_speech=-3.65, brevity=-3.19, looped=-2.63)
+BIAS = 0.96
 
 
 def is_speech(evidence: Evidence) -> bool:

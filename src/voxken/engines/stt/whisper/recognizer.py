@@ -25,7 +25,7 @@ from voxken.runtime.session import Provider, on_cpu
 _UNSURE, _SURE = -0.8, -0.4
 _SECOND_LANGUAGE_LEAD = 2.0  # logits over the main language, when its stretch is heard alone
 _TRIES_WITH_CONTEXT = 2  # the second is without the words that the first only copied
-_SHORTEST_PART = 0.4  # seconds
+_SHORTEST_PART = 0.8  # seconds; Whisper takes most shorter sounds for English
 _UNHEARD = 1.5  # seconds of clear speech after the last word, which mean that it stopped early
 
 
@@ -125,9 +125,10 @@ class Whisper:
             return []
         codes = hints.languages or tuple(self.languages)
         tokens = [self._spec.languages[code] for code in codes]
+        overall = choose(clip.logits, hints, clip.decoding.seconds).code
         change = language_change.likeliest_change(
             self._network.logits(clip.decoding.stretch_states, tokens),
-            [code in (hints.expected, *hints.preferred) for code in codes],
+            [code in (overall, hints.expected, *hints.preferred) for code in codes],
         )
         if change is None:
             return []
@@ -138,7 +139,7 @@ class Whisper:
 
         span = language_change.span_of(change, clip.tiles, clip.speech, logits_of)
         main, second, seconds = codes[change.main], codes[change.second], clip.decoding.seconds
-        if not _SHORTEST_PART <= span.seconds <= seconds - _SHORTEST_PART:
+        if min(span.seconds, seconds - span.seconds) < _SHORTEST_PART:
             return []
         # An accent can sway a tile. A real second language grows clearer when it is heard alone.
         alone = self._encode(clip.speech.part(span), hints, cancel).logits
