@@ -130,10 +130,10 @@ class VoxkenOptionsFlow(OptionsFlowWithReload):
 
 
 def _server_in(form: Mapping[str, Any]) -> dict[str, Any]:
-    """The address may be the whole link that `voxken serve` prints, with its token."""
+    """Either field may hold the whole link that `voxken serve` prints, with its token."""
     address, _, linked_token = form[CONF_URL].strip().partition("#token=")
     return {
         CONF_URL: (address if "://" in address else f"http://{address}").rstrip("/"),
-        CONF_TOKEN: (linked_token or form.get(CONF_TOKEN, "")).strip(),
+        CONF_TOKEN: (linked_token or form.get(CONF_TOKEN, "")).rpartition("#token=")[2].strip(),
         CONF_VERIFY_SSL: form[CONF_VERIFY_SSL],
     }

@@ -45,8 +45,7 @@ async def test_the_announced_server_needs_only_its_token(hass, home, server):
     assert url == server.url
     form = await flows.async_configure(form["flow_id"], {"url": url, "token": "wrong"})
     assert form["errors"] == {"base": "invalid_auth"}
-    token = server.link.partition("#token=")[2]
-    done = await flows.async_configure(form["flow_id"], {"url": url, "token": token})
+    done = await flows.async_configure(form["flow_id"], {"url": url, "token": server.link})
     await hass.async_block_till_done()
     assert done["result"].state is ConfigEntryState.LOADED
     again = await flows.async_init("voxken", context={"source": "zeroconf"}, data=found)
