@@ -22,9 +22,9 @@ from voxken.speakers.recent import SHORT_ANSWER
 FOLDER = Path(voxken.speakers.__file__).parent / "calibrations"
 FAR = 0.01
 POOLED = 5  # people in each vector of the cohort
-FOLDS = 5
+FOLDS = 7
 SIZES, MIXED_SIZES = (1, 2, 5, 20), (5, 20, 100)
-UNSEEN_LEEWAY = 2.0  # for a kind of voice that the cohort lacks
+UNSEEN_LEEWAY = 2.5  # for a kind of voice that the cohort lacks
 MISTAKEN = 0.004  # of other voices' short answers may be taken for the person who just spoke
 ONE_VOICE = {"ge2e": 0.96}  # references this alike are one person under two ids; otherwise 0.75
 

@@ -39,13 +39,13 @@ def main(folder):
     columns = DECODER_BYTES // WIDTH
     bandwidth = DECODER_BYTES / best_seconds(folder, 1, WIDTH, columns)
     print(f"int8: {macs / 1e9:.0f} GMAC/s; reading weights: {bandwidth / 1e9:.0f} GB/s")
-    counts, feed = {"steps": 0}, Decoding.feed
+    counts, run = {"steps": 0}, Decoding._run
 
-    def counted(decoding, tokens):
-        counts.update(steps=counts["steps"] + 1, positions=decoding._feeds["kept_0"].shape[1])
-        feed(decoding, tokens)
+    def counted(decoding, *arguments):
+        counts.update(steps=counts["steps"] + 1, positions=decoding._heard["kept_0"].shape[1])
+        return run(decoding, *arguments)
 
-    Decoding.feed, rows = counted, []
+    Decoding._run, rows = counted, []
     with Voxken(folder, THREADS) as voice:
         voice.warm()
         for clip in spread(SETS["English"], 60):

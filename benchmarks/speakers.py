@@ -1,105 +1,135 @@
-"""Strangers named and owners missed, with thresholds fitted on other speakers than those scored."""
+"""Strangers named and owners missed, with the decision fitted on other speakers."""
 
 import argparse
+from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import FOLDERS, audio_of, clips, print_row
+from corpus import print_row
+from fit_speakers import ONE_VOICE, answers, fitted
+from speaker_trials import FAR, KINDS, TELEPHONE, gathered
 
-import voxken.speakers
-from voxken import Voxken
-from voxken.evaluation.calibrate import cut_trials, fit
-from voxken.evaluation.households import Decisions, random_households
-from voxken.evaluation.rates import equal_error_threshold
-from voxken.evaluation.trials import Condition, members_of, run_trial
-from voxken.speakers.thresholds import HOUSEHOLD
+from voxken.evaluation.trials import roster_of
 
-FAR = 0.007  # under the 1% promised, for the error of fitting on so few speakers
-STORED_FAR = {"campplus-w8a16": 0.005}  # at FAR, it names 1.3% of Korean strangers in 1 s
-HELD_OUT_STRANGERS = 0.2
+HELD_OUT = 0.4
+COLUMNS = ("3 s", "1 s", f"3 s{FAR}", f"1 s{FAR}")
+TURNS_EACH = 400  # of strangers, in each cell of each round
 
 
-def gather(voice, language):
-    everything = clips(FOLDERS[language], "enrol", "test", "stranger")
-    spoken = clips(FOLDERS[language], "test", "stranger")
-    cuts = cut_trials(voice, everything, lambda items, _: items)
-    rooms, noises = (
-        [audio_of(c) for c in clips(*n)] for n in (("rooms", "room"), ("noise", "noise"))
-    )
+class Tally:
+    def __init__(self, data):
+        self.data, self.random = data, np.random.default_rng(0)
+        self.outcomes = defaultdict(list)
+        self.confidences = []
+        own = {m.speaker: m.reference for m in data.members if TELEPHONE not in m.group}
+        alike = ONE_VOICE.get(data.roster.space.family, 0.75)
+        self.twins = {(a, b) for a in own for b in own if a != b and own[a] @ own[b] >= alike}
 
-    def under(condition, chosen):
-        return [trial for clip in chosen if (trial := run_trial(voice, clip, condition))]
+    def add(self, row, calibration, members, trials, size):
+        """Each turn in households drawn from `members`: as a stranger, and as its speaker's own."""
+        like = replace(self.data.roster, calibration=calibration)
+        for column in COLUMNS:
+            heard = [trial for trial in trials if trial.condition == column]
+            for number, trial in enumerate(heard * -(-TURNS_EACH // max(1, len(heard)))):
+                speaker = trial.clip.speaker
+                own = [m for m in members if m.speaker == speaker]
+                pool = [m for m in members if m.speaker != speaker]
+                others = [pool[n] for n in self.random.permutation(len(pool))[:size]]
+                if len(others) == size:
+                    result = roster_of(others, like).identify_main(trial.voices)
+                    self.outcomes[row, column, "named"].append(bool(result.name))
+                    if not any((speaker, other.speaker) in self.twins for other in others):
+                        self.outcomes[row, column, "distinct"].append(bool(result.name))
+                    self.confidences += [(result.confidence, 0)] * (size == 5 and bool(own))
+                if own and len(others) >= size - 1 and number < 2 * len(heard):
+                    result = roster_of(own + others[: size - 1], like).identify_main(trial.voices)
+                    self.outcomes[row, column, "missed"].append(result.name is None)
+                    self.outcomes[row, column, "confused"].append(
+                        result.name not in (None, speaker)
+                    )
+                    self.confidences += [(result.confidence, 1)] * (size == 5)
 
-    conditions = {
-        "3 s or more": under(Condition(), [c for c in spoken if audio_of(c).seconds >= 3]),
-        "3 s": cuts[3],
-        "1 s": cuts[1],
-        "3 s, room and noise": under(Condition(3, rooms, noises, 15), spoken),
-    }
-    return members_of(voice, everything), cuts, conditions
+    def percent(self, *key):
+        return f"{100 * np.mean(self.outcomes[key]):.1f}" if self.outcomes[key] else "-"
 
-
-def similar_households(members, size):
-    """Each person with the voices most like their own."""
-    return [
-        sorted(members, key=lambda other: -float(other.reference @ member.reference))[:size]
-        for member in members
-    ]
-
-
-def cross_validate(members, cuts, conditions, households, roster):
-    """A household and a share of its strangers are scored; everyone else fits the thresholds."""
-    random, decisions = np.random.default_rng(0), Decisions()
-    speakers = sorted({trial.clip.speaker for trial in cuts[1]})
-    for household in households:
-        inside = {member.speaker for member in household}
-        outside = [speaker for speaker in speakers if speaker not in inside]
-        while True:
-            count = round(HELD_OUT_STRANGERS * len(outside))
-            held = inside | set(random.choice(outside, count, replace=False))
-            if len(others := [m for m in members if m.speaker not in held]) >= HOUSEHOLD:
-                break
-        rest = {cut: [t for t in own if t.clip.speaker not in held] for cut, own in cuts.items()}
-        fitted = replace(roster, thresholds=fit(others, rest, FAR, fewest=200))
-        for trials in conditions.values():
-            decisions.add(household, [t for t in trials if t.clip.speaker in held], fitted)
-    return decisions
-
-
-def report(model, gathered, roster):
-    for language, (members, cuts, conditions) in gathered.items():
-        kinds = {
-            "random": random_households(members, HOUSEHOLD),
-            "most similar": similar_households(members, HOUSEHOLD) * 3,
-        }
-        for kind, households in kinds.items():
-            decisions = cross_validate(members, cuts, conditions, households, roster)
-            for name, trials in conditions.items():
-                print_row(model, language, kind, name, *decisions.rates(trials).values())
-
-
-def report_equal_errors(model, gathered):
-    for language, (members, _, conditions) in gathered.items():
-        references = np.array([member.reference for member in members])
-        claimed, rates = np.array([member.speaker for member in members]), []
-        for name, trials in conditions.items():
-            heard = [trial for trial in trials if trial.voice]
-            scores = np.array([references @ trial.voice.embedding for trial in heard])
-            is_own = np.array([claimed == trial.clip.speaker for trial in heard])
-            bar = equal_error_threshold(scores[is_own], scores[~is_own])
-            missed, accepted = (scores[is_own] < bar).mean(), (scores[~is_own] >= bar).mean()
-            rates.append(f"{name}: {50 * (missed + accepted):.2f}")
-        print_row(model, language, "EER %", *rates)
+    def report(self):
+        print("Each cell: strangers named (without look-alike pairs) / owners missed, in percent")
+        print_row("Households", *COLUMNS, "Confused")
+        for row in dict.fromkeys(key[0] for key in list(self.outcomes)):
+            cells = (
+                "{} ({}) / {}".format(
+                    *(self.percent(row, c, k) for k in ("named", "distinct", "missed"))
+                )
+                for c in COLUMNS
+            )
+            confused = [x for c in COLUMNS for x in self.outcomes[row, c, "confused"]]
+            print_row(row, *cells, f"{100 * np.mean(confused or [0]):.2f}")
+        confidence, is_owner = np.array([row for row in self.confidences if row[0] is not None]).T
+        weights = 1 / np.bincount(is_owner.astype(int))[is_owner.astype(int)]
+        for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 0.99), (0.99, 0.999), (0.999, 1)):
+            if (inside := (low < confidence) & (confidence <= high)).any():
+                said, true = (
+                    np.average(x[inside], 0, weights[inside]) for x in (confidence, is_owner)
+                )
+                print_row(f"Confidence {low} to {high}", f"says {said:.4f}", f"right {true:.4f}")
 
 
-def store(model, gathered):
-    fitted = [
-        fit(members, cuts, STORED_FAR.get(model, FAR)) for members, cuts, _ in gathered.values()
-    ]
-    path = Path(voxken.speakers.__file__).parent / "calibrations" / f"{model}.json"
-    path.write_text(fitted[0].over(fitted[1]).to_json() + "\n")
+def held_out(data, random):
+    """The same share of each kind's enrolled people, and of its other speakers."""
+    enrolled, held = {member.speaker for member in data.members}, set()
+    for kind in KINDS:
+        speakers = {trial.clip.speaker for trial in data.trials if trial.group == kind}
+        for own in map(sorted, (speakers & enrolled, speakers - enrolled)):
+            held |= set(random.permutation(own)[: round(HELD_OUT * len(own))])
+    return held
+
+
+def of(items, groups, speakers=None):
+    def speaker_of(item):
+        return item.speaker if hasattr(item, "speaker") else item.clip.speaker
+
+    return [x for x in items if x.group in groups and (not speakers or speaker_of(x) in speakers)]
+
+
+def main(data, rounds):
+    tally, random, helped = Tally(data), np.random.default_rng(1), defaultdict(list)
+    groups = dict.fromkeys(member.group for member in data.members)
+    telephones = [group for group in groups if TELEPHONE in group]
+    for _ in range(rounds):
+        held = held_out(data, random)
+        calibration = fitted(data, lambda speaker, _, held=held: speaker not in held)
+        rows = [(group, [group], size) for size in (5, 1, 2) for group in groups]
+        rows += [(kind, [kind], 20) for kind in KINDS[2:]] + [("mixed", KINDS, n) for n in (5, 20)]
+        for name, own, size in rows:
+            members, trials = of(data.members, own, held), of(data.trials, own, held)
+            tally.add(f"{name}, {size}", calibration, members, trials, size)
+        scenes = [of(scene, KINDS, held) for scene in data.scenes]
+        roster = replace(data.roster, calibration=calibration)
+        for group, is_own, alone, both in answers(of(data.members, KINDS, held), scenes, roster):
+            helped[group, is_own].append(
+                (alone >= 0, max(alone, both - calibration.conversation) >= 0)
+            )
+    for left_out in (*KINDS, TELEPHONE):
+        calibration = fitted(data, lambda _, group, left_out=left_out: left_out not in group)
+        for group in telephones if left_out == TELEPHONE else [left_out]:
+            members, trials = of(data.members, [group]), of(data.trials, [group])
+            tally.add(f"{group}, 5, left out", calibration, members, trials, 5)
+    tally.report()
+    print_row("A far 1 s answer", "Missed alone", "After a named turn", "Others taken for them")
+    for kind in (kind for kind in KINDS if helped[kind, True]):
+        missed, taken = (
+            1 - np.mean(helped[kind, True], axis=0),
+            np.mean(helped[kind, False], axis=0),
+        )
+        print_row(kind, *(f"{100 * share:.1f}" for share in (*missed, taken[1])))
+    member, trials = data.rooms  # she is in no fit, so the built-in decision judges her
+    home = roster_of([member, *of(data.members, ["korean"])[:4]], data.roster)
+    home = replace(home, calibration=fitted(data))
+    for room in dict.fromkeys(trial.clip.cells["session"] for trial in trials):
+        names = [
+            home.identify_main(t.voices).name for t in trials if t.clip.cells["session"] == room
+        ]
+        print_row("korean_rooms", room, f"missed {names.count(None)} of {len(names)}")
 
 
 if __name__ == "__main__":
@@ -107,14 +137,9 @@ if __name__ == "__main__":
     parser.add_argument(
         "--models", nargs="+", default=["campplus", "ge2e"], help="or an NPU bundle's speaker.onnx"
     )
-    parser.add_argument("--store", action="store_true", help="refit the built-in thresholds on all")
+    parser.add_argument("--share", type=float, default=1, help="of each speaker's clips")
+    parser.add_argument("--rounds", type=int, default=5, help="each holds out other speakers")
     arguments = parser.parse_args()
-    print_row("Model | Language | Households | Turns | Strangers named | Missed | Confused")
-    for name in arguments.models:
-        with TemporaryDirectory() as home, Voxken(home, settings={"speaker_model": name}) as voice:
-            data = {language: gather(voice, language) for language in FOLDERS}
-            roster = voice.inspector().roster()
-        report(family := roster.space.family, data, roster)
-        report_equal_errors(family, data)
-        if arguments.store:
-            store(family, data)
+    for model in arguments.models:
+        print(model)
+        main(gathered(model, arguments.share), arguments.rounds)

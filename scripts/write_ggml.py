@@ -5,8 +5,8 @@ import struct
 import kaldi_native_fbank as knf
 import numpy as np
 from safetensors import safe_open
-from voxken.engines.stt.whisper.checkpoint import Checkpoint
 
+from voxken.engines.stt.whisper.conversion.checkpoint import Checkpoint
 from voxken.engines.stt.whisper.tokens import pieces_of
 
 NAMES = {

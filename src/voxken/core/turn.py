@@ -75,6 +75,7 @@ class Speaker:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     confidence: float | None = None  # the probability that the nearest enrolled person spoke
     basis: Basis | None = None
+    other_voices: int = 0  # from `identify`; a turn has `segments` for them
     # It names the people whom a stranger came near, so it is shown only when asked for.
     explanation: Explanation | None = field(default=None, repr=False, compare=False)
 
@@ -91,6 +92,7 @@ class Speaker:
             "provider": self.provider,
             "calibrated": self.calibrated,
             **({"attributes": dict(self.attributes)} if self.voice_id else {}),
+            **({"other_voices": self.other_voices} if self.other_voices else {}),
             **({"explanation": why.to_dict()} if why else {}),
         }
 

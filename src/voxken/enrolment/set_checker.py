@@ -15,6 +15,7 @@ from voxken.enrolment.gates import broken_rule, limits_for, measure
 from voxken.enrolment.prompts import resemblance
 from voxken.runtime.lanes import Lanes
 from voxken.speakers.backends import SpeakerBackend
+from voxken.speakers.ownership import is_voice_of
 from voxken.transcription.words import words_in
 
 log = logging.getLogger(__name__)
@@ -110,14 +111,9 @@ class SetChecker:
 
     def is_voice_of(self, voice_id: str, recordings: Sequence[Audio], cancel: CancelToken) -> bool:
         """Whether every one of the recordings, short or long, is this enrolled person's."""
-
-        def decide() -> bool:
-            roster, maker = self.backend.roster(cancel), self.backend.maker
-            own = [profile.voice_id == voice_id for profile in roster.profiles]
-            scores = (roster.scores(maker.embed_set(audio, cancel))[own] for audio in recordings)
-            return all((score >= self.min_mean_cosine).any() for score in scores)
-
-        return self.lanes.speaker.call(decide)
+        return self.lanes.speaker.call(
+            lambda: is_voice_of(self.backend, voice_id, recordings, cancel)
+        )
 
     def is_one_voice(self, audio: Audio, cancel: CancelToken) -> bool:
         speech = without_silence(self.detect_speech(audio))

@@ -14,10 +14,12 @@ from voxken.speakers.calibration import TERMS, Calibration
 
 Doubles = NDArray[np.float64]
 
-HEADROOM = 0.6  # of the rate asked for is spent: single conditions and new speakers vary around it
+HEADROOM = 0.8  # of the rate asked for is spent: single conditions and new speakers vary around it
 
 _SOFTNESS = 0.02  # in cosine; a decision is smoothed over this much, so that it has a gradient
-_STRANGER_COST = 0.05  # in owners missed, of strangers named at the rate spent; grows as its square
+_STRANGER_COST = (
+    0.035  # in owners missed, of strangers named at the rate spent; grows as its square
+)
 _RATES = 4.0  # the bar's slope is measured between the rate and this many times it
 
 

@@ -115,7 +115,9 @@ class Roster:
     def identify_main(
         self, voices: Sequence[SpeakerCluster], candidates: Collection[str] | None = None
     ) -> Speaker:
-        return self.identify(next(iter(self.rejoined(voices)), None), candidates)
+        voices = self.rejoined(voices)
+        others = sum(voice.seconds >= SHORTEST_SECONDS for voice in voices[1:])
+        return replace(self.identify(next(iter(voices), None), candidates), other_voices=others)
 
     def nearest(self, voice: SpeakerCluster) -> int | None:
         """Who the voice is most like, if it comes `NEAR` to being named as them."""

@@ -12,6 +12,7 @@ from voxken.speakers.matching import Roster
 from voxken.speakers.tuning import ModelTuning, tuning_of
 
 _FINE = 0.15  # stricter by this when the number of speakers is known, and merging comes after
+_SECONDS_A_WORD = 0.4
 _ENOUGH_SECONDS = 10.0  # beyond this, a group's embedding grows no more certain
 
 
@@ -36,13 +37,25 @@ def doubt_of(calibration: Calibration, tuning: ModelTuning, speakers: int | None
 
 
 def name_voices(
-    voices: Sequence[SpeakerCluster], roster: Roster, speakers: int | None = None
-) -> list[Person]:
-    """Group the voices without regard to who is enrolled, then decide once for each group."""
+    voices: Sequence[SpeakerCluster],
+    words: Sequence[int],
+    roster: Roster,
+    speakers: int | None = None,
+) -> list[Person | None]:
+    """Group the voices without regard to who is enrolled, then decide once for each group.
+
+    `words` counts each voice's words. Sounds that have none, and are like nobody, give None.
+    """
     tuning, calibration = tuning_of(roster.space), roster.calibration
-    groups = cluster(voices, tuning, doubt_of(calibration, tuning, speakers))
+    # Laughter and crosstalk say little of a voice, so a stretch is only as long as its words.
+    spoken = [
+        replace(voice, seconds=min(voice.seconds, _SECONDS_A_WORD * (count + 1)))
+        for voice, count in zip(voices, words, strict=True)
+    ]
+    groups = cluster(spoken, tuning, doubt_of(calibration, tuning, speakers))
+    groups = [group for group in groups if any(words[index] for index in group)]
     if speakers:
-        groups = _merged_to(speakers, groups, voices)
+        groups = _merged_to(speakers, groups, spoken)
     # Each group is a chance for a wrong name, so together they get the rate of one turn.
     strict = roster
     if calibration.far and groups:
@@ -51,7 +64,7 @@ def name_voices(
     for number, group in enumerate(groups):
         own = _people_in([voices[index] for index in group], number, strict, roster)
         people |= zip(group, own, strict=True)
-    return [people[index] for index in range(len(voices))]
+    return [people.get(index) for index in range(len(voices))]
 
 
 def _people_in(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
 from voxken.speakers.calibration import Calibration, built_in_calibration
 from voxken.speakers.matching import Roster
@@ -34,6 +35,11 @@ class RosterCache:
             self._roster = Roster(maker.space, stored.profiles, references, calibration)
             self._revision = revision
         return self._roster
+
+    def sets_of(self, voice_id: str) -> tuple[Audio, ...]:
+        """Newest first."""
+        recordings = self._store.recordings(voice_id)
+        return recordings.sets if recordings else ()
 
     def stored_calibration(self) -> str | None:
         return self._store.snapshot(self._maker.calibration_id).calibration

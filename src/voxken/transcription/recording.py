@@ -20,6 +20,7 @@ from voxken.transcription.words import words_in
 
 _BLOCK = Span(20.0, 30.0)  # a block ends in the best pause between these
 _SEGMENT_GAP = 1.0
+_SHORT_PAUSE = 0.3  # seconds, across which a person still counts as speaking
 _SENTENCE_ENDS = tuple(".?!。？！")  # noqa: RUF001
 _TITLES = frozenset({"Mr.", "Mrs.", "Ms.", "Dr.", "St."})
 
@@ -125,21 +126,18 @@ class RecordingRunner:
     def _attribute(
         self, found: Sequence[_BlockVoice], duration: float, roster: Roster, speakers: int | None
     ) -> Transcription:
-        people = name_voices([each.voice for each in found], roster, speakers)
-        labels = Labels(people)
-        runs = sorted(
-            (
-                (person, run)
-                for each, person in zip(found, people, strict=True)
-                for run in each.runs
-            ),
-            key=lambda pair: pair[1].words[0].span,
-        )
-        segments = segments_of(runs, labels, _sentences)
+        words = [sum(len(run.words) for run in each.runs) for each in found]
+        people = name_voices([each.voice for each in found], words, roster, speakers)
+        known = [(person, each) for person, each in zip(people, found, strict=True) if person]
+        labels = Labels(person for person, _ in known)
+        runs = [(person, run) for person, each in known for run in each.runs]
+        segments = segments_of(sorted(runs, key=lambda r: r[1].words[0].span), labels, _sentences)
         spans: dict[str, list[Span]] = {}
-        for each, person in zip(found, people, strict=True):
+        for person, each in known:
             spans.setdefault(labels.of(person), []).extend(each.voice.spans)
-        activity = sorted((span, who) for who, own in spans.items() for span in merged(own, 0.5))
+        activity = sorted(
+            (span, who) for who, own in spans.items() for span in merged(own, _SHORT_PAUSE)
+        )
         return Transcription(duration, segments, tuple(activity))
 
 

@@ -55,6 +55,7 @@ class Speaker(TypedDict):
     provider: str
     calibrated: bool
     attributes: NotRequired[dict[str, Any]]
+    other_voices: NotRequired[Annotated[int, Field(description="Only from /v1/identify")]]
     explanation: NotRequired[Explanation]
 
 
