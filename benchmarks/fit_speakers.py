@@ -1,6 +1,7 @@
 """Fit the built-in cohorts and calibrations; docs/guides/speakers.md has the method."""
 
 import argparse
+from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations_with_replacement, groupby
 from pathlib import Path
@@ -25,8 +26,8 @@ POOLED = 5  # people in each vector of the cohort
 FOLDS = 7
 SIZES, MIXED_SIZES = (1, 2, 5, 20), (5, 20, 100)
 UNSEEN_LEEWAY = 2.5  # for a kind of voice that the cohort lacks
-MISTAKEN = 0.004  # of other voices' short answers may be taken for the person who just spoke
-ONE_VOICE = {"ge2e": 0.96}  # references this alike are one person under two ids; otherwise 0.75
+MISTAKEN = 0.005  # of other voices' short answers may be taken for the person who just spoke
+ONE_VOICE = {None: 0.75, "ge2e": 0.96}  # references this alike may be one person under two ids
 
 
 def cohort_of(trials):
@@ -103,7 +104,7 @@ def settings_of(members, trials, same_voice):
             yield seen(f"mixed, {size}", pairs)
 
 
-def answers(members, scenes, roster):
+def answers(members, scenes, roster, twins):
     """Short answers that follow a named turn in the same place, each in a household of five.
 
     Gives the group, whether it is the same person, the margin alone, and the margin with that turn.
@@ -121,6 +122,8 @@ def answers(members, scenes, roster):
             continue
         both = unit(member.reference + first.voices[0].embedding)
         for trial in heard:
+            if trial.clip.speaker in twins.get(member.speaker, ()):
+                continue
             voice, is_own = trial.voices[0], trial.clip.speaker == member.speaker
             if trial.condition[0] == "1" and trial.clip != first.clip:
                 margin, scores = -np.inf, home.scores(voice.embedding)
@@ -130,13 +133,22 @@ def answers(members, scenes, roster):
                 yield member.group, is_own, margin, margin + gain
 
 
-def conversation_rise(members, scenes, roster):
-    rows = sorted(
-        (g, helped) for g, is_own, _, helped in answers(members, scenes, roster) if not is_own
-    )
-    groups = ([helped for _, helped in own] for _, own in groupby(rows, lambda row: row[0]))
-    bars = (np.quantile(np.maximum(own, -1), 1 - MISTAKEN) for own in groups if len(own) > 200)
-    return round(max(0.0, float(max(bars))), 3)
+def conversation_rise(members, data, roster):
+    """The least that is safe, across a room and near the microphone. None without enough data."""
+    near = [trial for trial in data.trials if trial.condition in ("3 s", "1 s")]
+    others = defaultdict(list)
+    for place, scenes in enumerate((data.scenes, [near])):
+        for group, is_own, _, helped in answers(members, scenes, roster, twins_in(data)):
+            others[place, group] += [max(helped, -1)] * (not is_own)
+    bars = [np.quantile(own, 1 - MISTAKEN) for own in others.values() if len(own) > 1 / MISTAKEN]
+    return round(float(max(bars)), 3) if bars else None
+
+
+def twins_in(data):
+    """For each speaker, the others who sound like the same person under another id."""
+    own = {m.speaker: m.reference for m in data.members if TELEPHONE not in m.group}
+    alike = ONE_VOICE.get(data.roster.space.family, ONE_VOICE[None])
+    return {a: {b for b in own if a != b and own[a] @ own[b] >= alike} for a in own}
 
 
 def is_usable(trial):
@@ -146,12 +158,12 @@ def is_usable(trial):
 def fitted(data, is_allowed=lambda speaker, group: True):
     members = [member for member in data.members if is_allowed(member.speaker, member.group)]
     trials = [t for t in data.trials if is_usable(t) and is_allowed(t.clip.speaker, t.group)]
-    same_voice = ONE_VOICE.get(data.roster.space.family, 0.75)
+    same_voice = ONE_VOICE.get(data.roster.space.family, ONE_VOICE[None])
     settings = list(settings_of(members, trials, same_voice))
     start = Calibration(None, {"constant": 0.3, "length": 0.04, "rivals": 0.3})
     calibration = fit(settings, FAR, replace(start, cohort=cohort_of(trials)), pull=0.01)
     roster = replace(data.roster, calibration=calibration)
-    return replace(calibration, conversation=conversation_rise(members, data.scenes, roster))
+    return replace(calibration, conversation=conversation_rise(members, data, roster))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from corpus import print_row
-from fit_speakers import ONE_VOICE, answers, fitted
+from fit_speakers import answers, fitted, twins_in
 from speaker_trials import FAR, KINDS, TELEPHONE, gathered
 
 from voxken.evaluation.trials import roster_of
@@ -21,9 +21,7 @@ class Tally:
         self.data, self.random = data, np.random.default_rng(0)
         self.outcomes = defaultdict(list)
         self.confidences = []
-        own = {m.speaker: m.reference for m in data.members if TELEPHONE not in m.group}
-        alike = ONE_VOICE.get(data.roster.space.family, 0.75)
-        self.twins = {(a, b) for a in own for b in own if a != b and own[a] @ own[b] >= alike}
+        self.twins = twins_in(data)
 
     def add(self, row, calibration, members, trials, size):
         """Each turn in households drawn from `members`: as a stranger, and as its speaker's own."""
@@ -38,7 +36,7 @@ class Tally:
                 if len(others) == size:
                     result = roster_of(others, like).identify_main(trial.voices)
                     self.outcomes[row, column, "named"].append(bool(result.name))
-                    if not any((speaker, other.speaker) in self.twins for other in others):
+                    if not any(other.speaker in self.twins.get(speaker, ()) for other in others):
                         self.outcomes[row, column, "distinct"].append(bool(result.name))
                     self.confidences += [(result.confidence, 0)] * (size == 5 and bool(own))
                 if own and len(others) >= size - 1 and number < 2 * len(heard):
@@ -105,9 +103,11 @@ def main(data, rounds):
             tally.add(f"{name}, {size}", calibration, members, trials, size)
         scenes = [of(scene, KINDS, held) for scene in data.scenes]
         roster = replace(data.roster, calibration=calibration)
-        for group, is_own, alone, both in answers(of(data.members, KINDS, held), scenes, roster):
+        for group, is_own, alone, both in answers(
+            of(data.members, KINDS, held), scenes, roster, {}
+        ):
             helped[group, is_own].append(
-                (alone >= 0, max(alone, both - calibration.conversation) >= 0)
+                (alone >= 0, max(alone, both - (calibration.conversation or 0)) >= 0)
             )
     for left_out in (*KINDS, TELEPHONE):
         calibration = fitted(data, lambda _, group, left_out=left_out: left_out not in group)

@@ -23,7 +23,7 @@ HOUSEHOLD = 5
 RIVALS = HOUSEHOLD - 1  # the best scores after the person's own, which show a shared microphone
 TERMS = (
     "constant", "length", "length_squared", "rivals", "absent_rivals", "people",
-    *cohort.TERMS, "absent_x_neighbours",
+    *cohort.TERMS, "absent_x_neighbours", "rivals_x_person_crowd",
 )  # fmt: skip
 
 _LENGTHS = (0.4, 20.0)  # seconds; beyond them, nothing was fitted
@@ -45,8 +45,10 @@ def terms_of(
     if voices:
         typical = voices.terms(turns, references)
     crowd = np.log(np.clip(people, HOUSEHOLD, _MOST_PEOPLE) / HOUSEHOLD)
-    own = 1, length, length**2, np.divide(rivals, RIVALS), absent, crowd
-    columns = (*own, *typical.T, absent * typical[:, -1])
+    named, mean = dict(zip(cohort.TERMS, typical.T, strict=True)), np.divide(rivals, RIVALS)
+    # The cohort and the rivals both measure the kind of voice, so each stands in for the other.
+    products = absent * named["neighbours"], mean * named["person_crowd"]
+    columns = (1, length, length**2, mean, absent, crowd, *typical.T, *products)
     return np.stack(np.broadcast_arrays(*columns), axis=1).astype(np.float32)
 
 
@@ -106,10 +108,8 @@ def built_in_calibration(family: str | None) -> Calibration:
     folder = files(__package__) / "calibrations"
     if not (path := folder / f"{family}.json").is_file():
         return UNCALIBRATED
-    voices = None
-    if (cohort_path := folder / f"{family}.cohort").is_file():
-        with cohort_path.open("rb") as file:
-            voices = Cohort.load(file)
+    with (folder / f"{family}.cohort").open("rb") as file:
+        voices = Cohort.load(file)
     return Calibration.from_json(path.read_text("utf-8"), replace(UNCALIBRATED, cohort=voices))
 
 

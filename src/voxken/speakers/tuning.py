@@ -16,7 +16,7 @@ class ModelTuning:
     brief_shares: tuple[float, float] = (0, 0)
     briefs: int = 2  # of each of those, from each set
     same_voice: tuple[float, float, float] = (0.18, 0.27, 0.4)  # in one recording, at 0.5, 1, 3 s
-    usual_bar: float = 0.45  # at 3 s, for the adults that `same_voice` suits
+    usual_bar: float = 0.5  # at 3 s, for the adults that `same_voice` suits
 
     def same_voice_at(self, seconds: float) -> float:
         return float(np.interp(seconds, (0.5, 1, 3), self.same_voice))
@@ -27,7 +27,7 @@ _TUNINGS = {
     "campplus": _CAMPPLUS,
     "campplus-w8a16": replace(_CAMPPLUS, briefs=1),  # on an NPU, a second costs as much as three
     "ge2e": ModelTuning(
-        0.69, same_person=0.9, margin=0.03, same_voice=(0.48, 0.55, 0.67), usual_bar=0.8
+        0.69, same_person=0.9, margin=0.03, same_voice=(0.48, 0.55, 0.67), usual_bar=0.84
     ),
 }
 
