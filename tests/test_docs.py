@@ -37,7 +37,7 @@ class Chat(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def follow(tmp_path):
-    """follow(page, voice) runs each block, and gives each command's output. `voice` does the talking."""
+    """follow(page, voice) runs each block while `voice` talks, and gives each command's output."""
     if sys.platform != "linux":
         pytest.skip("needs ALSA and PortAudio")
     files = {f"{n}.wav": audio for n, audio in enumerate(sets_of("linda"), 1)}
@@ -57,9 +57,13 @@ def follow(tmp_path):
             words += samples.enrolment(VOICES[words[2]])
         heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would not
         options = {"cwd": tmp_path, "env": environment, "text": True, "preexec_fn": heed}
-        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options) as process:
+        with subprocess.Popen(
+            words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options
+        ) as process:
             lines = []
-            (reader := threading.Thread(target=lambda: [*map(lines.append, process.stdout)])).start()
+            (
+                reader := threading.Thread(target=lambda: [*map(lines.append, process.stdout)])
+            ).start()
 
             def shows(text):
                 eventually(lambda: text in "".join(lines) or process.poll() is not None, 120)
@@ -90,7 +94,9 @@ def follow(tmp_path):
             elif kind == "sh":
                 for line in block.splitlines():
                     if not line.startswith(SETTING_UP):
-                        words = shlex.split(line.replace("8080", str(chat.server_port)), comments=True)
+                        words = shlex.split(
+                            line.replace("8080", str(chat.server_port)), comments=True
+                        )
                         outputs[re.sub(r"\s+#.*", "", line)] = run(words, voice)
         return outputs
 
@@ -114,8 +120,12 @@ def test_the_tutorial(follow):
     outputs = follow("docs/tutorial.md", "john")
     assert "(unknown)" in outputs["voxken demo"]
     assert "John [en]: What" in outputs["voxken listen"]
-    assert "John. Would you like some coffee?" in outputs['voxken listen --reply "python answer.py"']
-    assert "It is sunny." in outputs["voxken listen --only-enrolled --reply http://localhost:8080/v1"]
+    assert (
+        "John. Would you like some coffee?" in outputs['voxken listen --reply "python answer.py"']
+    )
+    assert (
+        "It is sunny." in outputs["voxken listen --only-enrolled --reply http://localhost:8080/v1"]
+    )
 
 
 def test_every_link_leads_somewhere():

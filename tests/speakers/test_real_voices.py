@@ -15,7 +15,9 @@ from voxken.speakers.augment import over_a_telephone
 
 @pytest.fixture(scope="module")
 def far(corpus):
-    rooms, noises = ([load(c.path) for c in corpus(*k)] for k in (("rooms", "room"), ("noise",) * 2))
+    rooms, noises = (
+        [load(c.path) for c in corpus(*k)] for k in (("rooms", "room"), ("noise",) * 2)
+    )
     return lambda cut, **options: Condition(cut, rooms, noises, **options)
 
 
