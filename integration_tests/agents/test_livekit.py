@@ -129,6 +129,9 @@ def test_stereo_silence_and_failures(household, nobody, tmp_path):
             await STT(household, language="xx").recognize(john)
         (said,) = (await SpeakerTagger(closed, STT(nobody)).recognize(john)).alternatives
         assert (said.speaker_id, "weather" in said.text) == (None, True)
+        both = frame_of(joined([turn_of("john"), turn_of("cori")]))
+        (said,) = (await SpeakerTagger(household, STT(nobody)).recognize(both)).alternatives
+        assert (said.speaker_id, "door" in said.text) == (None, True)
 
     asyncio.run(main())
 

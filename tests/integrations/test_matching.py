@@ -39,6 +39,7 @@ async def names(voice, script):
         ("john linda... text", [None]),  # the next person has begun
         ("john linda text cori text", [None, None]),  # a recogniser that is one behind
         ("cori john text", [None]),
+        ("john... cori text", [None]),  # two people, with no pause between them
         ("john 11 text", [None]),
         ("text", [None]),
     ],

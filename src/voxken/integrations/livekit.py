@@ -19,7 +19,7 @@ from livekit.agents.vad import VAD, VADEventType, VADStream
 from numpy.typing import NDArray
 
 from voxken import PcmEncoder, Speaker, Voxken, VoxkenError
-from voxken.integrations.matching import SpeakerMatcher
+from voxken.integrations.matching import SpeakerMatcher, sole_speaker
 
 __all__ = ["STT", "TTS", "SpeakerTagger"]
 
@@ -107,7 +107,7 @@ class SpeakerTagger(stt.STT[Any]):
             self._recognizer.recognize(buffer, language=language, conn_options=once),
             _unless_failed(self._voxken.aidentify(*_samples(buffer))),
         )
-        return _named(event, speaker)
+        return _named(event, speaker and sole_speaker([speaker]))
 
     def _report(self, metrics: object) -> None:
         self.emit("metrics_collected", metrics)

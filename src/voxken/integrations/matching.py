@@ -77,7 +77,7 @@ class SpeakerMatcher:
                     break
         if going_on and speakers[-1].status is SpeakerStatus.TOO_SHORT:
             speakers.pop()  # it has only just begun, so none of its words are final yet
-        return _agreed([s for s in speakers if s.status is not SpeakerStatus.NO_SPEECH])
+        return sole_speaker([s for s in speakers if s.status is not SpeakerStatus.NO_SPEECH])
 
     async def aclose(self) -> None:
         tasks = [utterance.speaker for utterance in self._utterances]
@@ -93,10 +93,11 @@ class SpeakerMatcher:
         return asyncio.create_task(self._voice.aidentify(samples, self._rate))
 
 
-def _agreed(speakers: list[Speaker]) -> Speaker | None:
+def sole_speaker(speakers: list[Speaker]) -> Speaker | None:
+    """Who can be given all the words of these utterances. Unknown if several people spoke."""
     if not speakers:
         return None
     first = speakers[0]
-    if all(speaker.voice_id == first.voice_id for speaker in speakers):
+    if all(each.voice_id == first.voice_id and not each.other_voices for each in speakers):
         return first
     return Speaker(SpeakerStatus.UNKNOWN, first.model, first.provider, first.calibrated)
