@@ -10,6 +10,7 @@ from collections import defaultdict
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from corpus import audio_of, dev_other, enrolment_sets, error_percent, print_row, spread
@@ -24,6 +25,7 @@ from pipecat.workers.runner import WorkerRunner
 
 from voxken import PcmEncoder, Voxken
 from voxken.integrations import livekit, pipecat
+from voxken.tts.reply import ChunkQueue
 
 SENTENCE = "The kitchen lights are off."
 
@@ -51,6 +53,10 @@ class TimedVoxken(Voxken):
         turn = super().turn(*arguments, **options)
         self.seconds = time.perf_counter() - start
         return turn
+
+    def say(self, *arguments, **options):
+        self.asked_at = time.perf_counter()
+        return super().say(*arguments, **options)
 
 
 @asynccontextmanager
@@ -87,23 +93,38 @@ async def livekit_turn(recognizer, audio):
 
 
 async def first_sounds(voice, rounds):
-    """Seconds to a sentence's first audio: from `say`, through pipecat and through LiveKit."""
-    times, speaker = defaultdict(list), livekit.TTS(voice)
+    """Seconds to a sentence's first audio, and how many of them were not spent making it."""
+    made_at, put = [], ChunkQueue.put
+
+    def timed_put(queue, chunk):
+        made_at.append(time.perf_counter())
+        put(queue, chunk)
+
+    async def through_pipecat():
+        await worker.queue_frame(frames.TTSSpeakFrame(SENTENCE))
+        first, _ = await passed.get()
+        while not isinstance((await passed.get())[1], frames.TTSStoppedFrame):
+            pass
+        return first
+
+    async def through_livekit():
+        async with livekit.TTS(voice).stream() as stream:
+            stream.push_text(SENTENCE)
+            stream.end_input()
+            return min([time.perf_counter() async for _ in stream])
+
+    times = defaultdict(list)
     async with running(pipecat.VoxkenTTSService(voice)) as (worker, passed):
-        for _ in range(rounds + 1):
-            start, reply = time.perf_counter(), voice.say(SENTENCE, sample_rate=24_000)
-            times["say"].append([time.perf_counter() - start for _ in reply][0])  # noqa: RUF015
-            start = time.perf_counter()
-            await worker.queue_frame(frames.TTSSpeakFrame(SENTENCE))
-            times["pipecat"].append((await passed.get())[0] - start)
-            while not isinstance((await passed.get())[1], frames.TTSStoppedFrame):
-                pass
-            start = time.perf_counter()
-            async with speaker.stream() as stream:
-                stream.push_text(SENTENCE)
-                stream.end_input()
-                times["LiveKit"].append([time.perf_counter() - start async for _ in stream][0])  # noqa: RUF015
-    return {name: np.array(own[1:]) for name, own in times.items()}
+        with patch.object(ChunkQueue, "put", timed_put):
+            for name, speak in [
+                ("pipecat", through_pipecat),
+                ("LiveKit", through_livekit),
+            ] * rounds:
+                made_at.clear()
+                start = time.perf_counter()
+                seconds = await speak() - start
+                times[name].append((seconds, seconds - (made_at[0] - voice.asked_at)))
+    return {name: np.transpose(own) for name, own in times.items()}
 
 
 async def main(voice, clips, whisper_folder):
@@ -144,9 +165,9 @@ async def main(voice, clips, whisper_folder):
         extra = (milliseconds(added[name], percentile) for percentile in (50, 95))
         errors = error_percent(clips, texts[name][1:])
         print_row(name, milliseconds(own), f"{ratio:.1f}x", *extra, f"{errors:.1f}")
-    print_row("First audio", "P50 ms", "Added ms, P50")
-    for name, own in (sounds := await first_sounds(voice, len(clips))).items():
-        print_row(name, *(f"{1000 * np.median(each):.1f}" for each in (own, own - sounds["say"])))
+    print_row("First audio", "P50 ms", "Added ms, P50", "P95")
+    for name, (own, more) in (await first_sounds(voice, len(clips) + 1)).items():
+        print_row(name, milliseconds(own), milliseconds(more), milliseconds(more, 95))
 
 
 if __name__ == "__main__":
