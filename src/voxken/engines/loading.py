@@ -2,21 +2,12 @@
 
 from pathlib import Path
 
-from voxken.engines.speaker.loading import load_embedder, load_segmenter, speaker_file
+from voxken.engines.speaker.loading import load_embedder, load_segmenter
 from voxken.engines.stt.registry import ENGINES, engine_of, load_recognizer
 from voxken.engines.stt.whisper.loading import JOB, converted
 from voxken.engines.vad.loading import load_detector
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.sources import ModelSources
-
-__all__ = [
-    "load_detector",
-    "load_embedder",
-    "load_recognizer",
-    "load_segmenter",
-    "prepare",
-    "speaker_file",
-]
 
 
 def prepare(name: str, sources: ModelSources) -> Path | None:

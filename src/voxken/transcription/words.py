@@ -34,10 +34,6 @@ def words_in(
     return Transcript.joined(parts)
 
 
-def joined_transcripts(parts: Sequence[Transcript]) -> Transcript:
-    return Transcript.joined(parts)
-
-
 def _spread(words: Sequence[Word], voiced: Sequence[Span]) -> list[Word]:
     """Estimated times: each word takes its share of the voiced time, by its length."""
     if not words:

@@ -23,7 +23,6 @@ from voxken.runtime.session import Provider, on_cpu
 
 # Mean log probabilities. Asked for the wrong language, Whisper translates, at -0.6 or less.
 _UNSURE, _SURE = -0.8, -0.4
-_SECOND_LANGUAGE_LEAD = 2.0  # logits over the main language, when its stretch is heard alone
 _TRIES_WITH_CONTEXT = 2  # the second is without the words that the first only copied
 _SHORTEST_PART = 0.8  # seconds; Whisper takes most shorter sounds for English
 _UNHEARD = 1.5  # seconds of clear speech after the last word, which mean that it stopped early
@@ -120,7 +119,7 @@ class Whisper:
     def _parts_by_language(
         self, clip: _Clip, hints: Hints, cancel: CancelToken
     ) -> list[tuple[Span, str]]:
-        """None unless the language changes. In one pass Whisper drops or translates a part."""
+        """Empty unless the language changes. In one pass Whisper drops or translates a part."""
         if not clip.tiles:
             return []
         codes = hints.languages or tuple(self.languages)
@@ -143,7 +142,8 @@ class Whisper:
             return []
         # An accent can sway a tile. A real second language grows clearer when it is heard alone.
         alone = self._encode(clip.speech.part(span), hints, cancel).logits
-        if alone[second] - alone[main] < _SECOND_LANGUAGE_LEAD:
+        either = Hints((main, second), (main, second), expected=main)
+        if choose(alone, either, span.seconds).code == main:
             return []
         parts = (Span(0, span.start), main), (span, second), (Span(span.end, seconds), main)
         return [(part, language) for part, language in parts if part.seconds]
