@@ -144,9 +144,11 @@ def test_the_vocabulary_sets_the_spelling_and_invents_nothing(base):
 
 @pytest.mark.parametrize("hint", [{"vocabulary": NAMES}, {"prompt": ", ".join(NAMES)}], ids=str)
 def test_the_vocabulary_is_not_copied_for_sounds_that_make_no_sense(base, corpus, hint):
-    clips = [load(clip.path).cut(Span(0.3, 2.3)) for clip in corpus("accents", "test")[::40][:10]]
+    stems = ("096110015", "096140019", "096490013")  # backwards, Whisper hears the list in each
+    paths = [clip.path for clip in corpus("accents", "test") if clip.path.stem in stems]
+    clips = [load(path).cut(Span(0.3, 2.3)) for path in paths]
     texts = [heard(base, Audio(clip.samples[::-1].copy()), **hint).text for clip in clips]
-    assert not [text for text in texts if any(name in text for name in NAMES)]
+    assert [any(name in text for name in NAMES) for text in texts] == [False] * 3
 
 
 def test_a_list_that_is_really_said_stays(base):
