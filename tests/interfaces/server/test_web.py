@@ -18,7 +18,7 @@ from voxken.core.audio import Span, joined
 from voxken.speakers.augment import from_afar
 
 HOSTILE = '<img src=x onerror="document.title=1">'
-DESKTOP, PHONE = {"width": 820, "height": 860}, {"width": 320, "height": 568}
+DESKTOP, PHONE = {"width": 820, "height": 890}, {"width": 320, "height": 568}
 LINDA, JOHN = sets_of("linda"), sets_of("john")
 
 expect.set_options(timeout=30_000)
