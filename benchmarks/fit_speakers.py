@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement, groupby
 from pathlib import Path
 
 import numpy as np
-from speaker_trials import KINDS, TELEPHONE, gathered
+from speaker_trials import CHANNELS, KINDS, channel_of, gathered
 
 import voxken.speakers
 from voxken.core.audio import unit
@@ -26,7 +26,7 @@ POOLED = 5  # people in each vector of the cohort
 FOLDS = 7
 SIZES, MIXED_SIZES = (1, 2, 5, 20), (5, 20, 100)
 UNSEEN_LEEWAY = 2.5  # for a kind of voice that the cohort lacks
-MISTAKEN = 0.005  # of other voices' short answers may be taken for the person who just spoke
+MISTAKEN = 0.003  # of other voices' short answers may be taken for the person who just spoke
 ONE_VOICE = {None: 0.75, "ge2e": 0.96}  # references this alike may be one person under two ids
 
 
@@ -34,10 +34,10 @@ def cohort_of(trials):
     """Each vector pools a voice with its nearest; there are too few to solve for any one person."""
     turns = np.array([trial.voices[0].embedding for trial in trials])
     vectors = []
-    for channel in (False, True):
+    for channel in CHANNELS:
         voices = {}
         for trial, turn in zip(trials, turns, strict=True):
-            if (TELEPHONE in trial.group) == channel:
+            if channel_of(trial.group) == channel:
                 voices.setdefault(trial.clip.speaker, []).append(turn)
         if means := [unit(np.mean(own, axis=0)) for own in voices.values()]:
             means = np.array(means)
@@ -146,7 +146,7 @@ def conversation_rise(members, data, roster):
 
 def twins_in(data):
     """For each speaker, the others who sound like the same person under another id."""
-    own = {m.speaker: m.reference for m in data.members if TELEPHONE not in m.group}
+    own = {m.speaker: m.reference for m in data.members if not channel_of(m.group)}
     alike = ONE_VOICE.get(data.roster.space.family, ONE_VOICE[None])
     return {a: {b for b in own if a != b and own[a] @ own[b] >= alike} for a in own}
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from corpus import print_row
 from fit_speakers import answers, fitted, twins_in
-from speaker_trials import FAR, KINDS, TELEPHONE, gathered
+from speaker_trials import CHANNELS, FAR, KINDS, channel_of, gathered
 
 from voxken.evaluation.trials import roster_of
 
@@ -92,7 +92,7 @@ def of(items, groups, speakers=None):
 def main(data, rounds):
     tally, random, helped = Tally(data), np.random.default_rng(1), defaultdict(list)
     groups = dict.fromkeys(member.group for member in data.members)
-    telephones = [group for group in groups if TELEPHONE in group]
+    lines = {name: [g for g in groups if channel_of(g) == name] for name in CHANNELS if name}
     for _ in range(rounds):
         held = held_out(data, random)
         calibration = fitted(data, lambda speaker, _, held=held: speaker not in held)
@@ -109,9 +109,9 @@ def main(data, rounds):
             helped[group, is_own].append(
                 (alone >= 0, max(alone, both - (calibration.conversation or 0)) >= 0)
             )
-    for left_out in (*KINDS, TELEPHONE):
+    for left_out in (*KINDS, *lines):
         calibration = fitted(data, lambda _, group, left_out=left_out: left_out not in group)
-        for group in telephones if left_out == TELEPHONE else [left_out]:
+        for group in lines.get(left_out, [left_out]):
             members, trials = of(data.members, [group]), of(data.trials, [group])
             tally.add(f"{group}, 5, left out", calibration, members, trials, 5)
     tally.report()

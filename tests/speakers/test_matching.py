@@ -63,7 +63,7 @@ def test_two_voices_of_one_kind_need_more_than_two_that_share_nothing_else():
 
 
 def test_confidence_rises_with_the_score_and_is_shared_with_a_rival():
-    low, middle, high = (decide([score, 0]) for score in (0.2, 0.42, 0.75))
+    low, middle, high = (decide([score, 0]) for score in (0.1, 0.35, 0.75))
     assert low.confidence < 0.1 < middle.confidence < 0.99 < high.confidence <= 1
     assert [each.basis for each in (low, high)] == [None, "voice"]
     assert high.confidence > high.explanation.required_confidence > low.confidence
@@ -107,7 +107,7 @@ def test_two_parts_are_rejoined_only_if_both_are_near_the_same_person():
     roster, first = roster_of(2), voice_with([0.42, 0], 1.5, rest=1)
     (whole,) = roster.rejoined([first, voice_with([0.42, 0], 1.5, rest=2)])
     assert roster.identify(whole).name == "0"
-    for scores in ([0.25, 0], [0, 0.42]):
+    for scores in ([0.15, 0], [0, 0.42]):
         assert len(roster.rejoined([first, voice_with(scores, 1.5, rest=2)])) == 2
 
 

@@ -110,9 +110,19 @@ class Space:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Cuts:
+    """For each of some times in a clip, rough embeddings of all before it and all after it."""
+
+    times: Floats
+    before: Floats
+    after: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Voiceprint:
     embedding: Floats  # of unit length
     possible_change: float | None  # the time at which another voice may take over
+    cuts: Cuts | None = None  # from a model that gives them for nothing
 
     @classmethod
     def unsearched(cls, embedding: Floats, seconds: float) -> "Voiceprint":

@@ -1,7 +1,7 @@
 """Running labelled clips through the real turn, as recorded or made harder."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,12 +13,14 @@ from voxken.core.names import name_key
 from voxken.core.profile import Profile
 from voxken.enrolment.flow import KEPT_OF_A_SET, LONGEST_SOURCE
 from voxken.evaluation.manifest import Clip, Role
-from voxken.speakers.augment import over_a_telephone, reverberated, with_noise
+from voxken.speakers.augment import reverberated, with_noise
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
 from voxken.transcription.inspector import Inspector
 
 _NEARLY = 0.9  # of a cut's length is enough
+
+Channel = Callable[[Audio], Audio]  # such as a telephone line, for enrolment and turns alike
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,7 @@ class Condition:
     rooms: Sequence[Audio] = ()
     noises: Sequence[Audio] = ()
     snr_db: float = 15.0
-    telephone: bool = False
+    channel: Channel | None = None
 
     @property
     def name(self) -> str:
@@ -49,7 +51,7 @@ class Condition:
         if noises := self.noises:
             noise = noises[int(random.integers(len(noises)))]
             audio = with_noise(audio, noise.samples, self.snr_db)
-        return over_a_telephone(audio) if self.telephone else audio
+        return self.channel(audio) if self.channel else audio
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,7 +80,7 @@ def roster_of(household: Sequence[Member], like: Roster) -> Roster:
 
 
 def members_of(
-    inspector: Inspector, clips: Sequence[Clip], *, telephone: bool = False
+    inspector: Inspector, clips: Sequence[Clip], channel: Channel | None = None
 ) -> list[Member]:
     """The manifest's enrol rows, or without any, the people who are really enrolled."""
     sets: dict[str, list[Clip]] = {}
@@ -92,7 +94,7 @@ def members_of(
     members = []
     for speaker, own in sets.items():
         audio = [decode.load(c.path, None, LONGEST_SOURCE).cut(KEPT_OF_A_SET) for c in own]
-        reference = inspector.reference([*map(over_a_telephone, audio)] if telephone else audio)
+        reference = inspector.reference([*map(channel, audio)] if channel else audio)
         members.append(Member(speaker, own[0].language, reference))
     return members
 

@@ -31,8 +31,9 @@ def from_afar(audio: Audio, seed: int) -> Audio:
     return with_noise(wet, pink.astype(np.float32), random.uniform(12, 22))
 
 
-def over_a_telephone(audio: Audio) -> Audio:
-    from scipy.signal import butter, sosfilt
-
-    band = butter(8, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
-    return Audio(sosfilt(band, audio.samples).astype(np.float32))
+def telephone_band(audio: Audio) -> Audio:
+    """Only 300 to 3,400 Hz, cut so sharply that it hides any gentler filter before it."""
+    size = len(audio.samples)
+    hertz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)
+    spectrum = np.fft.rfft(audio.samples) * ((hertz >= 300) & (hertz <= 3400))
+    return Audio(np.fft.irfft(spectrum, size).astype(np.float32))

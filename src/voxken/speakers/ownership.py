@@ -7,10 +7,13 @@ import numpy as np
 
 from voxken.core.audio import Audio
 from voxken.core.cancel import CancelToken
-from voxken.speakers.augment import over_a_telephone
+from voxken.speakers.augment import telephone_band
 from voxken.speakers.backends import SpeakerBackend
 from voxken.speakers.diarization import SpeakerCluster, combined
-from voxken.speakers.matching import NEAR, Roster
+from voxken.speakers.matching import Roster
+
+# How far under the bar added recordings may be: together, and each by itself.
+_TOGETHER, _EACH = 0.06, 0.15
 
 
 def is_voice_of(
@@ -23,21 +26,25 @@ def is_voice_of(
         return False
     person = voice_ids.index(voice_id)
     voices = [maker.voice_in(audio, cancel) for audio in recordings]
-    if _are_near(voices, person, roster):
+    if _are_near(voices, person, roster, _TOGETHER):
         return True
     if any(roster.identify(voice).voice_id not in (None, voice_id) for voice in voices):
         return False
     # One microphone may lack what the other hears, so compare the band that any has.
-    reference = maker.reference([*map(over_a_telephone, sets[-5:])], cancel)
+    reference = maker.reference([*map(telephone_band, sets[-5:])], cancel)
     narrow = replace(roster, profiles=(roster.profiles[person],), references=np.array([reference]))
-    return _are_near([maker.voice_in(over_a_telephone(a), cancel) for a in recordings], 0, narrow)
+    voices = [maker.voice_in(telephone_band(audio), cancel) for audio in recordings]
+    return _are_near(voices, 0, narrow, 0)  # a second chance, so it has no allowance
 
 
-def _are_near(voices: Sequence[SpeakerCluster], person: int, roster: Roster) -> bool:
-    """Together they must come near the person, and none may be far off or be someone else."""
-    voice_id = roster.profiles[person].voice_id
-    return roster.nearest(combined(voices)) == person and all(
-        roster.margin(voice, person) > -2 * NEAR
-        and roster.identify(voice).voice_id in (None, voice_id)
-        for voice in voices
+def _are_near(
+    voices: Sequence[SpeakerCluster], person: int, roster: Roster, allowance: float
+) -> bool:
+    """Together they must be nearest to the person, and none may be far off or be someone else."""
+    whole, voice_id = combined(voices), roster.profiles[person].voice_id
+    return (
+        int(roster.scores(whole.embedding).argmax()) == person
+        and roster.margin(whole, person) > -allowance
+        and all(roster.margin(voice, person) > -_EACH for voice in voices)
+        and all(roster.identify(voice).voice_id in (None, voice_id) for voice in voices)
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
-from voxken.core.engines import Voiceprint
+from voxken.core.engines import Cuts, Voiceprint
 from voxken.engines.speaker.fbank.features import BINS, Network
 from voxken.runtime.session import Provider, Session, on_cpu
 
@@ -61,5 +61,5 @@ class SplitCampplus:
         # Short stretches of one voice are less alike than long ones; this levels them to 1 s.
         shorter = np.minimum(np.minimum(cuts, count - cuts) * _STEP, 2)
         alike = (left * right).sum(axis=1) - 0.1 * np.log(shorter)
-        has_change = alike.min(initial=1) < _ALIKE
-        return Voiceprint(whole[0], float(cuts[alike.argmin()]) * _STEP if has_change else None)
+        change = float(cuts[alike.argmin()]) * _STEP if alike.min(initial=1) < _ALIKE else None
+        return Voiceprint(whole[0], change, Cuts((cuts * _STEP).astype(np.float32), left, right))
