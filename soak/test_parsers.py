@@ -112,7 +112,7 @@ def test_npu_manifests(tmp_path, data):
 def test_settings_files(tmp_path, data):
     (tmp_path / "settings.toml").write_bytes(data)
     with suppress(VoxkenError):
-        assert 0.1 <= Settings(home=tmp_path).listen.pause <= 10
+        assert 0.1 <= (Settings(home=tmp_path).listen.pause or 0.1) <= 10
 
 
 @settings(fuzz, max_examples=fuzz.max_examples // 5)

@@ -28,6 +28,8 @@ from voxken.core.live import (
     PartialText,
     ReplyAudio,
     ReplyEnded,
+    ReplyRestored,
+    ReplySoftened,
     SpeechEnded,
     SpeechStarted,
 )
@@ -96,6 +98,8 @@ __all__ = [
     "Reply",
     "ReplyAudio",
     "ReplyEnded",
+    "ReplyRestored",
+    "ReplySoftened",
     "Segment",
     "SetReport",
     "Settings",

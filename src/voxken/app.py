@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import (
     AsyncIterable,
+    AsyncIterator,
     Callable,
     Collection,
     Iterable,
@@ -12,7 +13,13 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    ExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -231,7 +238,7 @@ class Voxken:
         from voxken.listening.stream import LiveStream
 
         wiring, chosen = self._wiring(), replace(self.settings.listen, **options)
-        runner, events, replier = wiring.turns(), EventQueue(on_event), None
+        runner = wiring.turns()
         request = TurnRequest(
             wiring.hints(language, prompt, expected=expect_language),
             _voice_ids(candidates),
@@ -239,16 +246,20 @@ class Voxken:
         )
         if reply is not None:
             wiring.synthesizer().check(SpeechRequest(voice=voice))
-            say = partial(self.say, voice=voice)
-            replier = Conversation(
-                responder_for(reply, chosen),
-                say,
-                events,
-                chosen,
-                wiring.lanes.speaker,
-                wiring.backend().diarizer,
-            )
-        return LiveStream(runner, request, chosen, events, replier)
+        events = EventQueue(on_event)
+        conversation = Conversation(
+            None if reply is None else responder_for(reply, chosen),
+            partial(self.say, voice=voice),
+            events,
+            chosen,
+            wiring.lanes.speaker,
+            wiring.backend().diarizer,
+        )
+        return LiveStream(runner, request, chosen, events, conversation)
+
+    def astream(self, **options: Any) -> "AbstractAsyncContextManager[LiveStream]":
+        """`stream` for `async with`. The models load without blocking the event loop."""
+        return _entered_on_a_thread(partial(self.stream, **options))
 
     @contextmanager
     def listen(self, **options: Any) -> Iterator["LiveStream"]:
@@ -258,6 +269,10 @@ class Voxken:
             self.microphone.listening(partial(stream.push, block=False), stream.notify),
         ):
             yield stream
+
+    def alisten(self, **options: Any) -> "AbstractAsyncContextManager[LiveStream]":
+        """`listen` for `async with`."""
+        return _entered_on_a_thread(partial(self.listen, **options))
 
     def say(
         self,
@@ -317,7 +332,7 @@ class Voxken:
         cancel: CancelToken | None = None,
         **options: Any,
     ) -> Profile:
-        """From five or more recordings, one long one, or with None from the microphone.
+        """From several recordings, one long one, or with None from the microphone.
 
         `options` are the fields of `EnrollmentOptions`. Raises `EnrollmentRejected`.
         """
@@ -384,6 +399,19 @@ class Voxken:
         return applicant_for(
             name, replace(chosen, language=language_code(chosen.language)), self.store
         )
+
+
+@asynccontextmanager
+async def _entered_on_a_thread(make: Callable[[], AbstractContextManager[T]]) -> AsyncIterator[T]:
+    import asyncio
+
+    stack = ExitStack()
+    entering = asyncio.create_task(asyncio.to_thread(lambda: stack.enter_context(make())))
+    try:
+        yield await asyncio.shield(entering)
+    finally:
+        await asyncio.wait([entering])  # even if cancelled, so that nothing is left open
+        await asyncio.to_thread(stack.close)
 
 
 def _voice_ids(candidates: Collection[str] | None) -> set[str] | None:

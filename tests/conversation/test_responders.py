@@ -75,11 +75,9 @@ def test_reasoning_is_left_out_however_it_is_split(cuts):
         (JSON, json.dumps({"choices": [{"message": {"content": "Hm.</think>네."}}]})),
     ],
 )
-def test_reasoning_is_neither_said_nor_remembered(endpoint, kind, body):
+def test_reasoning_is_not_given_to_be_said(endpoint, kind, body):
     endpoint.answer = 200, kind, body
-    for _ in range(2):
-        assert "".join(endpoint.chat(HEARD, CancelToken())).strip() == "네."
-    assert [m["content"] for m in endpoint.requests[1]["messages"][1:]] == ["Hi", "네.", "Hi"]
+    assert "".join(endpoint.chat(HEARD, CancelToken())).strip() == "네."
 
 
 @pytest.mark.parametrize(
@@ -101,10 +99,8 @@ def test_reasoning_is_neither_said_nor_remembered(endpoint, kind, body):
 )
 def test_an_answer_with_nothing_to_say_names_its_cause(endpoint, answer, cause):
     endpoint.answer = answer
-    for _ in range(2):
-        with pytest.raises(VoxkenError, match=cause):
-            list(endpoint.chat(HEARD, CancelToken()))
-    assert len(endpoint.requests[1]["messages"]) == 2
+    with pytest.raises(VoxkenError, match=cause):
+        list(endpoint.chat(HEARD, CancelToken()))
 
 
 @pytest.mark.parametrize("status", [None, 200], ids=["before the headers", "in the stream"])

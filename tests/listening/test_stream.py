@@ -2,11 +2,14 @@ import asyncio
 import json
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from sounds import RATE, eventually, hiss, silence, spoken, turn_of
+from room import LONG_REPLY
+from sounds import RATE, eventually, hiss, load, silence, spoken, turn_of
 
 from voxken import (
     HeardTurn,
@@ -24,10 +27,6 @@ from voxken import (
 from voxken.audio import decode
 from voxken.core.audio import Audio, Span, joined
 from voxken.transcription.turn import TurnRunner
-
-LONG_REPLY = (
-    "It will be cloudy this morning, with light rain after lunch. Take an umbrella if you go out."
-)
 
 
 def events_of(voxken, *parts, **options):
@@ -152,7 +151,70 @@ def test_streams_share_the_models_and_not_their_turns(household):
     )
 
 
-def test_a_backlog_is_announced_and_bounded(household):
+def test_idle_streams_hold_no_thread_of_the_loop_and_outlive_a_timeout(household):
+    async def first_turn(stream):
+        return await anext(event async for event in stream if isinstance(event, HeardTurn))
+
+    async def main():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        async with AsyncExitStack() as stack:
+            opening = [household.astream(realtime=False) for _ in range(6)]
+            stream, *others = [await stack.enter_async_context(each) for each in opening]
+            waiting = [asyncio.create_task(first_turn(other)) for other in others]
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(first_turn(stream), 0.05)
+            assert await stream.aget(0.01) is None
+            assert (await household.aturn(turn_of("linda"))).speaker.name == "Linda"
+            await stream.apush(joined([turn_of("john"), silence(1)]).samples)
+            assert (await first_turn(stream)).turn.speaker.name == "John"
+        await asyncio.gather(*waiting, return_exceptions=True)
+        assert stream.state == "closed"
+
+    asyncio.run(asyncio.wait_for(main(), 120))
+
+
+def test_a_callback_may_use_the_models_and_holds_up_only_its_own_stream(household):
+    seen, released = [], threading.Event()
+
+    def on_event(event):
+        seen.append(type(event))
+        if seen.count(PartialText) == 1 and isinstance(event, PartialText):
+            seen.append(household.turn(turn_of("linda")).speaker.name)
+            released.wait()
+
+    with household.stream(realtime=False, on_event=on_event) as stream:
+        try:
+            stream.push(turn_of("john").cut(Span(0, 2)).samples)
+            eventually(lambda: "Linda" in seen)
+            stream.end()
+            assert only(HeardTurn, events_of(household, turn_of("john")))
+        finally:
+            released.set()
+        assert list(stream) == []
+        assert seen == [SpeechStarted, PartialText, "Linda", SpeechEnded, HeardTurn]
+
+
+def test_without_endpointing_only_a_commit_ends_a_turn(household):
+    with household.stream(realtime=False, endpointing=False) as stream:
+        for _ in range(2):
+            parts = spoken("Turn on the lamp."), silence(3), spoken("The one in the kitchen.")
+            stream.push(joined(parts).samples)
+            stream.commit()
+        stream.end()
+        texts = [heard.turn.text for heard in only(HeardTurn, list(stream))]
+    assert [("lamp" in text, "kitchen" in text) for text in texts] == [(True, True)] * 2
+
+
+def test_a_very_quiet_word_is_a_turn_as_it_is_for_turn(household, corpus):
+    words = [load(clip.path).scaled(0.05) for clip in corpus("commands", "test")]
+    detector = household._wiring().backend().detector
+    faintest = sorted(words, key=lambda word: detector.probabilities(word).max())[:3]
+    for word in faintest:
+        assert only(SpeechEnded, events_of(household, silence(1), word, silence(1)))
+
+
+def test_a_backlog_is_announced_and_bounded(household, monkeypatch):
+    monkeypatch.setattr("voxken.listening.turn_queue._PATIENCE", 0.01)
     stalled = threading.Event()
     household._wiring().lanes.stt.submit(stalled.wait)
     try:
@@ -193,6 +255,7 @@ def asked_and_answered(stream):
 def unhurried(monkeypatch):
     """The stream's time is only what is pushed."""
     monkeypatch.setattr("voxken.listening.stream._JITTER", 600)
+    monkeypatch.setattr("voxken.listening.turn_queue._PATIENCE", 600)
 
 
 @pytest.mark.parametrize("canceller", ["working", "deaf"])

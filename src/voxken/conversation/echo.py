@@ -1,6 +1,8 @@
 """Taking the assistant's own voice out of the microphone's signal, with WebRTC's canceller."""
 
+import statistics
 import threading
+from collections import deque
 
 import numpy as np
 
@@ -13,6 +15,63 @@ BLOCK = SAMPLE_RATE // 100
 
 _TAIL = SAMPLE_RATE  # for the devices' delays and the room
 _SAMPLE = 4 * SAMPLE_RATE
+_NEAR_BLOCKS, _FAR_BLOCKS = 25, 75  # so an echo may come 0.5 s after its sound was played
+_MEASURE_EVERY, _MEASUREMENTS = 12, 80  # blocks; the last 10 s are kept
+_LEARNING = 300  # blocks
+_ABOVE_ECHO = 4.0  # times its power
+_HANGOVER = 13  # blocks
+_AUDIBLE = 1e-5  # mean square
+_SHORTEST_SOUND = 8  # blocks
+_CORRELATED = 8.0  # standard deviations; unrelated speech peaks at about 5
+
+
+class DoubleTalkDetector:
+    """Tells when the microphone holds far more sound than the echo could account for.
+
+    WebRTC's canceller turns a person down while the reply plays, even with a headset, so that
+    "Stop" is lost. Such speech is better taken as it came.
+    """
+
+    def __init__(self) -> None:
+        self._near, self._far = (np.zeros((_FAR_BLOCKS, BLOCK), np.float32) for _ in range(2))
+        self._couplings = deque[float](maxlen=_MEASUREMENTS)
+        self._coupling: float | None = None  # the echo's power, as a share of what was played
+        self._count = self._hangover = 0
+
+    def push(self, near: Floats, far: Floats) -> bool:
+        self._near, self._far = np.vstack([self._near[1:], near]), np.vstack([self._far[1:], far])
+        self._hangover -= 1
+        if (played := float(_powers(self._far).max())) > _AUDIBLE:
+            self._count += 1
+            if self._count % _MEASURE_EVERY == 0:
+                self._measure(played)
+            if self._coupling is not None and _powers(near) > _ABOVE_ECHO * self._coupling * played:
+                self._hangover = _HANGOVER if _powers(near) > _AUDIBLE else self._hangover
+        return self._hangover > 0
+
+    def _measure(self, played: float) -> None:
+        if self._count < _LEARNING and self._hears_something_else():
+            # Someone who talks over the very first reply must not be taken for its echo.
+            self._hangover = _HANGOVER if self._coupling is None else self._hangover
+        elif self._count >= _FAR_BLOCKS - _NEAR_BLOCKS:
+            self._couplings.append(float(_powers(self._near[-_NEAR_BLOCKS:]).max()) / played)
+            # The median, since a person talks at some times and the reply pauses at others.
+            self._coupling = statistics.median_high(self._couplings)
+
+    def _hears_something_else(self) -> bool:
+        """Whether there is a sound that does not correlate with the reply at any delay (PHAT)."""
+        powers = _powers(self._near[-min(self._count, _FAR_BLOCKS) :])
+        if (powers[-_NEAR_BLOCKS:] > max(_AUDIBLE, 10 * powers.min())).sum() < _SHORTEST_SOUND:
+            return False
+        near, far = (np.fft.rfft(b.ravel(), 1 << 14) for b in (self._near, self._far))
+        cross = near * far.conj()
+        # Without the smallest delays, where the cut edges of any two signals match.
+        lags = np.fft.irfft(cross / (np.abs(cross) + 1e-12))[BLOCK // 4 : SAMPLE_RATE // 2]
+        return bool(np.abs(lags).max() < _CORRELATED * lags.std())
+
+
+def _powers(blocks: Floats) -> Floats:
+    return np.asarray(np.square(blocks).mean(axis=-1))
 
 
 class EchoCanceller:
@@ -23,6 +82,7 @@ class EchoCanceller:
             from pywebrtc_audio import AudioProcessor
 
         self._processor = AudioProcessor(sample_rate=SAMPLE_RATE, echo_cancellation=True)
+        self._double_talk = DoubleTalkDetector()
         self._lock = threading.Lock()
         self._queued = self._partial = np.zeros(0, np.float32)
         self._tail = 0
@@ -58,5 +118,8 @@ class EchoCanceller:
                 far, self._queued = self._queued[:BLOCK], self._queued[BLOCK:]
                 self._tail = _TAIL if len(far) else self._tail - BLOCK
             near = held[start : start + BLOCK]
-            near[:] = self._processor.process(near, np.pad(far, (0, BLOCK - len(far))))
+            far = np.pad(far, (0, BLOCK - len(far)))
+            cancelled = self._processor.process(near, far)  # always, so that it goes on learning
+            if not self._double_talk.push(near, far):
+                near[:] = cancelled
         return held

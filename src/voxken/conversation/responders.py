@@ -6,36 +6,50 @@ import os
 import shlex
 import shutil
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from voxken.conversation.conversation import Responder
 from voxken.conversation.reasoning import without_reasoning
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import InvalidInput, VoxkenError
 from voxken.core.live import HeardTurn, ListenOptions
 from voxken.runtime.child import kill_with_children
 
+ReplyFunction = Callable[[HeardTurn], str | Iterable[str] | None]
 
-def responder_for(
-    reply: str | Callable[[HeardTurn], str | Iterable[str] | None], options: ListenOptions
-) -> Responder:
+
+class Responder(ABC):
+    has_side_effects = True  # if not, it may be asked before the turn is final
+
+    @abstractmethod
+    def __call__(self, heard: HeardTurn, cancel: CancelToken) -> Iterable[str]: ...
+
+    def remember(self, heard: HeardTurn, said: str, time: float) -> None:  # noqa: B027
+        """The reply to a final turn is over, and `said` is as much of it as was played."""
+
+
+def responder_for(reply: str | ReplyFunction, options: ListenOptions) -> Responder:
     if isinstance(reply, str):
         if not reply.lower().startswith(("http://", "https://")):
             return Command(reply)
         from voxken.conversation.chat import Chat  # imports the HTTP client
 
         return Chat(reply, options)
+    return Function(reply)
 
-    def respond(heard: HeardTurn, cancel: CancelToken) -> Iterable[str]:
-        text = reply(heard) or ""
+
+class Function(Responder):
+    def __init__(self, reply: ReplyFunction) -> None:
+        self._reply = reply
+
+    def __call__(self, heard: HeardTurn, cancel: CancelToken) -> Iterable[str]:
+        text = self._reply(heard) or ""
         return without_reasoning([text] if isinstance(text, str) else text)
 
-    return respond
 
-
-class Command:
+class Command(Responder):
     """The turn is one JSON line on its input, and its output is the reply."""
 
     def __init__(self, line: str) -> None:

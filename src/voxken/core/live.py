@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from voxken.core.errors import InvalidInput
 
 if TYPE_CHECKING:
+    from voxken.core.audio import Audio
     from voxken.core.speech import SpeechChunk
     from voxken.core.turn import Turn
 
@@ -14,12 +15,15 @@ if TYPE_CHECKING:
 class ListenOptions:
     """docs/guides/listen.md describes each."""
 
-    pause: float = 0.6
+    pause: float | None = None  # None fits it to the words
+    endpointing: bool = True
     lead_in: float = 0.4
     longest_turn: float = 30.0
     on_threshold: float = 0.4
     off_threshold: float = 0.1
     only_enrolled: bool = False
+    wake: str | tuple[str, ...] = ()
+    follow_up: float = 8.0
     close_on_owner: bool = True
     partials: bool = True
     realtime: bool = True
@@ -31,12 +35,18 @@ class ListenOptions:
     def __post_init__(self) -> None:
         if not 0 < self.off_threshold <= self.on_threshold < 1:
             raise InvalidInput("the thresholds must keep 0 < off <= on < 1")
-        if not (0.1 <= self.pause <= 10 and 0 <= self.lead_in <= 2):
+        if not ((self.pause is None or 0.1 <= self.pause <= 10) and 0 <= self.lead_in <= 2):
             raise InvalidInput("the pause must be from 0.1 to 10 s, and the lead-in at most 2 s")
         if not 3 <= self.longest_turn <= 300:
             raise InvalidInput("the longest turn must be from 3 to 300 s")
         if not self.reply_timeout > 0:
             raise InvalidInput("the reply timeout must be above 0 s")
+        if not self.follow_up >= 0:
+            raise InvalidInput("the follow-up window must be 0 s or more")
+
+    @property
+    def wake_phrases(self) -> tuple[str, ...]:
+        return (self.wake,) if isinstance(self.wake, str) else tuple(self.wake or ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +76,7 @@ class HeardTurn:
     start: float
     end: float
     turn: "Turn"
+    audio: "Audio" = field(repr=False, compare=False)  # from `start` to `end`; never in the JSON
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.turn.to_dict(), "start": round(self.start, 3), "end": round(self.end, 3)}
@@ -74,7 +85,7 @@ class HeardTurn:
 @dataclass(frozen=True, slots=True)
 class Ignored:
     number: int
-    reason: str  # no_speech, not_enrolled, own_voice, discarded or failed
+    reason: str  # docs/guides/listen.md lists them
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +105,21 @@ class ReplyEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class ReplySoftened:
+    """Someone may be cutting in: play on, scaled by `gain`, until `ReplyRestored`."""
+
+    number: int
+    gain: float = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class ReplyRestored:
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
 class Interrupted:
-    """Stop playing, and drop the audio that is queued."""
+    """The reply is over for good. Stop playing, and drop the audio that is queued."""
 
     number: int
 
@@ -108,5 +132,5 @@ class Notice:
 
 Event = (
     SpeechStarted | PartialText | SpeechEnded | HeardTurn | Ignored
-    | ReplyAudio | ReplyEnded | Interrupted | Notice
+    | ReplyAudio | ReplyEnded | ReplySoftened | ReplyRestored | Interrupted | Notice
 )  # fmt: skip

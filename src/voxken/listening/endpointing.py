@@ -1,5 +1,7 @@
-"""Where a turn begins and ends, from each frame's chance of speech. Pure, and counted in frames."""
+"""Where a turn begins and ends, from each frame's probability of speech. Counted in frames."""
 
+import math
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
@@ -7,9 +9,33 @@ import numpy as np
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Audio, Floats, Span
 from voxken.core.live import ListenOptions
+from voxken.listening.completeness import Completeness, completeness
 
 _FEWEST_FRAMES = 3  # of speech; a click makes one or two
 _TAIL = 0.2  # seconds kept after the last speech
+_USUAL_PAUSE, _UNFINISHED_PAUSE = 0.6, 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """How soon a stream may end a turn whose words are complete, in seconds."""
+
+    pause: float = _USUAL_PAUSE
+    tail: float = _TAIL  # work on the turn begins this far into the pause
+
+    def pause_after(self, text: str, language: str | None) -> float:
+        match completeness(text, language):
+            case Completeness.INCOMPLETE:
+                return _UNFINISHED_PAUSE
+            # Korean speakers often pause for half a second after a verb that could end the turn.
+            case Completeness.COMPLETE if language == "en":
+                return self.pause
+        return _USUAL_PAUSE
+
+
+UNHURRIED = Pace()  # nobody is waiting for a reply
+CAREFUL = Pace(0.48)  # the responder may act, so ending a turn too soon has a cost
+QUICK = Pace(0.32, 0.1)  # a reply that began too soon is replaced, and no harm is done
 
 
 class Change(Enum):
@@ -21,12 +47,16 @@ class Change(Enum):
 
 
 class Endpointer:
-    def __init__(self, options: ListenOptions, step: float) -> None:
+    def __init__(self, options: ListenOptions, step: float, pace: Pace = UNHURRIED) -> None:
         self._options, self._step = options, step
-        self._lead_in, self._pause = (round(s / step) for s in (options.lead_in, options.pause))
-        self._tail = min(round(_TAIL / step), self._pause - 1)
+        self._lead_in = round(options.lead_in / step)
+        self._longest_doubt = round((options.pause or _USUAL_PAUSE) / step)
+        shortest = round((options.pause or pace.pause) / step)
+        self._tail = min(round(pace.tail / step), shortest - 1)
+        self._pause = self._shortest_pause = shortest if options.endpointing else math.inf
+        self.onset = 0.0  # where this turn's speech began, after its lead-in
         self._frames: list[Floats] = []
-        self._chances: list[float] = []
+        self._probabilities: list[float] = []
         self._first = 0  # the stream's count of the first frame held
         self._voiced = 0  # frames of speech in this turn
         self._quiet = self._silent = self._doubts = 0  # frames since speech: all, sure, unsure
@@ -58,13 +88,16 @@ class Endpointer:
     def push(self, frame: Floats, probability: float) -> Change | None:
         options, was_open, was_paused = self._options, self.is_open, self._quiet >= self._tail
         self._frames.append(frame)
-        self._chances.append(probability)
+        self._probabilities.append(probability)
         is_speech = probability >= options.on_threshold
         self._doubts = 0 if is_speech else self._doubts + (probability >= options.off_threshold)
         # A doubtful frame carries speech on, and does not count toward a pause; but not for ever.
-        is_doubtful = probability >= options.off_threshold and self._doubts <= self._pause
+        is_doubtful = probability >= options.off_threshold and self._doubts <= self._longest_doubt
         if is_speech or (is_doubtful and self.is_speaking):
+            if self.is_idle:
+                self.onset = self.now - self._step
             self._voiced, self._quiet, self._silent = self._voiced + 1, 0, 0
+            self._pause = self._shortest_pause
             if self.is_open and not was_open:
                 return Change.STARTED
             if was_open and was_paused:
@@ -72,21 +105,29 @@ class Endpointer:
         elif self._voiced:
             self._quiet, self._silent = self._quiet + 1, self._silent + (not is_doubtful)
         if not self.is_open:
-            if self._quiet >= self._tail:
+            if self._quiet >= max(self._tail, min(round(_TAIL / self._step), self._pause - 1)):
                 self._voiced = self._quiet = 0
             if self.is_idle:
                 self._drop(len(self._frames) - self._lead_in)
             return None
         if self._silent >= self._pause:
             return Change.ENDED
-        if not self._quiet and self.now - self.start >= options.longest_turn:
-            return Change.TOO_LONG
+        if self.now - self.start >= options.longest_turn:
+            if not self._quiet:
+                return Change.TOO_LONG
+            if not options.endpointing and self._silent >= self._longest_doubt:
+                return Change.ENDED  # or the silence would be held for ever
         return Change.PAUSED if self._quiet == self._tail else None
+
+    def prolong(self, pause: float) -> bool:
+        """After `ENDED`: wait until the pause is this long. False if it already is."""
+        self._pause = round(pause / self._step)
+        return self._silent < self._pause
 
     def speech(self, span: Span) -> DetectedSpeech:
         first, last = (max(0, round(t / self._step) - self._first) for t in (span.start, span.end))
         audio = Audio(np.concatenate([np.zeros(0, np.float32), *self._frames[first:last]]))
-        probabilities = np.array(self._chances[first:last], np.float32)
+        probabilities = np.array(self._probabilities[first:last], np.float32)
         return DetectedSpeech(audio, probabilities, np.arange(len(probabilities)), self._step)
 
     def pause_in(self, span: Span) -> float:
@@ -96,6 +137,7 @@ class Endpointer:
     def cut(self, time: float) -> None:
         """The turn so far is over, and the speech after `time` is a new one."""
         self._drop(round(time / self._step) - self._first)
+        self.onset = max(self.onset, time)
 
     def finish(self) -> None:
         self.cut(self.end)
@@ -108,5 +150,5 @@ class Endpointer:
 
     def _drop(self, count: int) -> None:
         count = min(max(0, count), len(self._frames))
-        del self._frames[:count], self._chances[:count]
+        del self._frames[:count], self._probabilities[:count]
         self._first += count

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import SAMPLE_RATE
 from voxken.core.cancel import CancelToken
-from voxken.core.errors import Cancelled, first_line
+from voxken.core.errors import Cancelled, VoxkenError, first_line
 from voxken.core.faults import log_fault
 from voxken.core.live import Event, ListenOptions, Notice
 from voxken.listening.audio_buffer import AudioBuffer
@@ -37,10 +37,11 @@ class LiveStream:
         request: TurnRequest,
         options: ListenOptions,
         events: EventQueue,
-        replier: Replier | None,
+        replier: Replier,
     ) -> None:
         self._options, self._events, self._replier = options, events, replier
         self._closing, self._audio, self._is_ending = CancelToken(), AudioBuffer(), False
+        self._covered: float | None = None  # the clock's time up to which the stream has listened
         self._turns = TurnQueue(runner, request, options, events, replier, self._closing)
         self._turn_detector = TurnDetector(
             runner, options, events, self._turns, replier, self._closing
@@ -48,6 +49,7 @@ class LiveStream:
         self._thread = threading.Thread(
             target=self._run, args=(runner.lanes.closing,), name="voxken-listen", daemon=True
         )
+        events.start()
         self._thread.start()
 
     @property
@@ -61,9 +63,9 @@ class LiveStream:
             return "closed"
         if self._turn_detector.is_hearing:
             return "hearing"
-        if self._replier and self._replier.is_playing:
+        if self._replier.is_playing:
             return "speaking"
-        is_busy = self._turns.is_busy or (self._replier and self._replier.is_replying)
+        is_busy = self._turns.is_busy or self._replier.is_replying
         return "thinking" if is_busy else "listening"
 
     def push(
@@ -71,6 +73,23 @@ class LiveStream:
     ) -> None:
         """With 10 s already waiting, this waits too; or if not `block`, drops and says so."""
         self._audio.push(samples, sample_rate, block)
+
+    async def apush(self, samples: NDArray[Any], sample_rate: int = SAMPLE_RATE) -> None:
+        """`push` for asyncio."""
+        import asyncio
+
+        await asyncio.to_thread(self.push, samples, sample_rate)
+
+    def say(self, text: str | Iterable[str], **options: Any) -> int:
+        """Speak with no turn to answer, once nobody else is speaking. `options` are `Voxken.say`'s.
+
+        Returns the `number` that its events carry, which is negative.
+        """
+        if self._closing.is_set() or self._events.is_closed:
+            raise VoxkenError("this stream is closed")
+        number = self._replier.say(text, **options)
+        self._audio.put(self._start_clock)
+        return number
 
     def commit(self) -> None:
         """End the turn under way here, without waiting for a pause."""
@@ -99,6 +118,12 @@ class LiveStream:
         self._abort()
         if not threading.current_thread().name.startswith("voxken-"):  # not from `on_event`
             self._thread.join()
+            self._events.join()
+
+    async def aclose(self) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self.close)
 
     def get(self, timeout: float | None = None) -> Event | None:
         """The next event; None if none came in time, or the stream has ended."""
@@ -107,15 +132,28 @@ class LiveStream:
     def __iter__(self) -> Iterator[Event]:
         return iter(self.get, None)
 
-    async def __aiter__(self) -> AsyncIterator[Event]:
+    async def aget(self, timeout: float | None = None) -> Event | None:
+        """`get` for asyncio. Cancelling it loses no event, and leaves the stream open."""
         import asyncio
 
-        try:
-            while event := await asyncio.to_thread(self.get):
-                yield event
-        except asyncio.CancelledError:
-            self._abort()
-            raise
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                return await self._events.aget()
+        return None
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event:
+        if (event := await self._events.aget()) is None:
+            raise StopAsyncIteration
+        return event
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
 
     def __enter__(self) -> Self:
         return self
@@ -125,7 +163,13 @@ class LiveStream:
 
     def _abort(self) -> None:
         self._closing.set()
+        self._replier.abort()
         self.end()
+
+    def _start_clock(self) -> None:
+        """Playback is timed by the stream, so it must run even if no audio has come yet."""
+        if self._covered is None and self._options.realtime:
+            self._covered = time.monotonic()
 
     def _finish(self) -> None:
         self._is_ending = True
@@ -143,24 +187,24 @@ class LiveStream:
             finally:
                 self._audio.close()
                 self._turns.close()
-                if self._replier:
-                    self._replier.wait()
+                self._replier.close()
                 self._events.close()
         self._events.close()
 
     def _listen(self) -> None:
-        covered = None  # the clock's time up to which there has been audio or silence
         patience = _JITTER
         while not self._is_ending:
+            self._events.wait_for_room()
+            covered = self._covered
             wait, slack = None, _BATCH * self._turn_detector.is_idle
             if slack:
                 self._audio.wait_for_batch(slack)
-            if covered is not None and (self._replier or not self._turn_detector.is_idle):
+            if covered is not None and (self._replier.is_in_use or not self._turn_detector.is_idle):
                 wait = max(0.0, covered + patience + slack - time.monotonic())
             item = self._audio.take(wait)
             if covered is not None and (gap := time.monotonic() - covered) >= patience + slack:
                 self._turn_detector.pass_silence(round(gap * SAMPLE_RATE))
-                covered, patience = covered + gap, _TICK
+                self._covered, patience = covered + gap, _TICK
             if isinstance(item, int):
                 self.notify("audio_dropped", f"{item / SAMPLE_RATE:.1f} s of audio came too fast")
                 self._turn_detector.pass_silence(item)
@@ -169,5 +213,5 @@ class LiveStream:
             elif item is not None:
                 self._turn_detector.hear(item)
                 if self._options.realtime:
-                    covered = time.monotonic() + min(self._audio.last_push_seconds, _LONGEST_PUSH)
-                    patience = _JITTER
+                    pushed = min(self._audio.last_push_seconds, _LONGEST_PUSH)
+                    self._covered, patience = time.monotonic() + pushed, _JITTER

@@ -6,12 +6,13 @@ import numpy as np
 
 from voxken.core.audio import SAMPLE_RATE, Floats, Span
 from voxken.core.cancel import CancelToken
-from voxken.core.live import Ignored, ListenOptions, SpeechEnded, SpeechStarted
-from voxken.listening.endpointing import Change, Endpointer
+from voxken.core.live import ListenOptions, SpeechEnded, SpeechStarted
+from voxken.listening.addressing import Timing
+from voxken.listening.endpointing import UNHURRIED, Change, Endpointer
 from voxken.listening.event_queue import EventQueue
 from voxken.listening.replier import Replier
 from voxken.listening.speaker_change import SpeakerChangeDetector
-from voxken.listening.turn_queue import TurnQueue
+from voxken.listening.turn_queue import TurnQueue, Utterance
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import SHORTEST_SECONDS, Roster
 from voxken.transcription.turn import TurnRunner
@@ -19,6 +20,8 @@ from voxken.transcription.turn import TurnRunner
 _WINDOW, _CHECK_EVERY = 1.0, 0.38  # seconds
 _MOSTLY = 0.7
 _PARTIAL_EVERY = 1.0
+_BARGE_IN_WINDOW = 2.5  # seconds; past its length, a turn is checked only as often as for partials
+_QUIET_PEAK, _MOST_GAIN, _PEAK_DECAY = 0.2, 8.0, 0.985
 _FRAMES_WHEN_IDLE, _SURELY_QUIET = 4, 0.05
 _RESET_AFTER = 3.0  # seconds of quiet; the detector's state drifts if it runs on for minutes
 
@@ -30,6 +33,8 @@ class _OpenTurn:
     partial_at: float
     changes: SpeakerChangeDetector
     may_be_echo: bool = False
+    barge_in_at: float = 0.0  # when it was last checked for that
+    over_reply: int = 0  # frames of speech during a reply, less those outside one
 
 
 class TurnDetector:
@@ -41,13 +46,14 @@ class TurnDetector:
         options: ListenOptions,
         events: EventQueue,
         turns: TurnQueue,
-        replier: Replier | None,
+        replier: Replier,
         closing: CancelToken,
     ) -> None:
         self._runner, self._options, self._events = runner, options, events
         self._turns, self._replier, self._closing = turns, replier, closing
         self._vad, step = runner.backend.detector.stream(), runner.backend.detector.step
-        self._endpointer, self._frame = Endpointer(options, step), round(step * SAMPLE_RATE)
+        self._endpointer = Endpointer(options, step, replier.pace)
+        self._frame, self._peak = round(step * SAMPLE_RATE), 0.0
         self._remainder = np.zeros(0, np.float32)
         self._turn: _OpenTurn | None = None
         self._count, self._reset_at = 0, 0.0
@@ -60,29 +66,38 @@ class TurnDetector:
     @property
     def is_idle(self) -> bool:
         """Silence would change nothing but the time."""
-        return self._endpointer.is_idle and not (self._replier and self._replier.may_echo)
+        return self._endpointer.is_idle and not self._replier.may_echo
 
     def hear(self, samples: Floats) -> None:
         while len(samples):
             size = self._frame * (_FRAMES_WHEN_IDLE if self.is_idle else 1)
             piece, samples = samples[:size], samples[size:]
-            self._take_samples(self._replier.without_echo(piece) if self._replier else piece)
+            self._take_samples(self._replier.without_echo(piece))
 
     def _take_samples(self, samples: Floats) -> None:
         self._closing.raise_if_set()
         held = np.concatenate([self._remainder, samples])
         whole = len(held) - len(held) % self._frame
         self._remainder = held[whole:].copy()
-        probabilities = self._vad.push(held[:whole]).tolist()
-        for frame, probability in zip(
-            held[:whole].reshape(-1, self._frame), probabilities, strict=True
-        ):
+        frames = held[:whole].reshape(-1, self._frame)
+        probabilities = self._vad.push(self._amplified(frames)).tolist()
+        for frame, probability in zip(frames, probabilities, strict=True):
             self._take(frame, probability)
+        self._replier.advance(self._endpointer.now)
         is_stale = self._endpointer.now > self._reset_at + _RESET_AFTER
         if is_stale and self._endpointer.is_idle and max(probabilities, default=1) < _SURELY_QUIET:
             self._reset_vad()
         if whole:
             self.level = float(held[whole - self._frame : whole].std())
+
+    def _amplified(self, frames: Floats) -> Floats:
+        """The VAD misses very quiet words, which `turn` hears because it raises their level."""
+        gains = np.ones((len(frames), 1), np.float32)
+        for index, peak in enumerate(np.abs(frames).max(axis=1).tolist()):
+            self._peak = max(peak, self._peak * _PEAK_DECAY)
+            if self._peak < _QUIET_PEAK and not self._replier.may_echo:
+                gains[index] = _QUIET_PEAK / max(self._peak, _QUIET_PEAK / _MOST_GAIN)
+        return (frames * gains).ravel()
 
     def pass_silence(self, count: int) -> None:
         while count > 0 and not self.is_idle:
@@ -93,14 +108,14 @@ class TurnDetector:
             self._remainder, self.level = np.zeros(rest, np.float32), 0.0
             self._endpointer.skip(frames)
             self._vad.reset()
+            self._replier.advance(self._endpointer.now)
 
     def end_turn(self, *, keep: bool = True) -> None:
         if turn := self._turn:
             if keep:
                 self._close(turn, self._endpointer.end)
             else:
-                self._turns.withdraw()
-                self._events.put(Ignored(turn.number, "discarded"))
+                self._turns.discard(turn.number)
             self._turn = None
             self._endpointer.finish()
             self._reset_vad()
@@ -112,14 +127,15 @@ class TurnDetector:
             self._open(SpeakerChangeDetector())
         if (turn := self._turn) is None:
             return
-        turn.may_be_echo |= bool(self._replier and self._replier.may_echo)
+        turn.may_be_echo |= self._replier.may_echo
+        if endpointer.is_speaking:
+            turn.over_reply += 1 if self._is_replying else -1
         if change is Change.PAUSED:
-            span = Span(endpointer.start, endpointer.end)
-            self._turns.begin_early(span, endpointer.speech(span).audio)
+            self._turns.begin_early(self._utterance(turn, endpointer.start, endpointer.end))
         elif change is Change.RESUMED:
             self._turns.withdraw()
         elif change is Change.ENDED:
-            self.end_turn()
+            self._end_unless_unfinished(turn)
         elif change is Change.TOO_LONG:
             self._cut(
                 turn,
@@ -128,22 +144,46 @@ class TurnDetector:
             )
         elif endpointer.is_speaking and endpointer.now >= turn.checked_at + _CHECK_EVERY:
             turn.checked_at = endpointer.now
+            self._check_barge_in(turn)
             self._check_speaker(turn)
+            self._check_partial(turn)
+
+    @property
+    def _is_replying(self) -> bool:
+        return self._options.realtime and self._replier.is_replying
+
+    def _end_unless_unfinished(self, turn: _OpenTurn) -> None:
+        endpointer, options = self._endpointer, self._options
+        if options.pause is None and options.endpointing:
+            found = self._turns.evidence_for(
+                self._utterance(turn, endpointer.start, endpointer.end)
+            )
+            text, language = (found.turn.every_word, found.turn.language) if found else ("", None)
+            pace = UNHURRIED if self._is_replying else self._replier.pace  # it may be a television
+            if endpointer.prolong(pace.pause_after(text, language)):
+                return
+        self.end_turn()
+
+    def _check_barge_in(self, turn: _OpenTurn) -> None:
+        start, now = self._endpointer.start, self._endpointer.now
+        is_due = now - start <= _BARGE_IN_WINDOW or now >= turn.barge_in_at + _PARTIAL_EVERY
+        if self._is_replying and is_due:
+            turn.barge_in_at = now
+            recent = self._utterance(turn, max(start, now - _BARGE_IN_WINDOW), now)
+            self._turns.check_barge_in(recent)
 
     def _check_speaker(self, turn: _OpenTurn) -> None:
-        """Who is speaking just now, and what has been said so far."""
-        endpointer, replier, options = self._endpointer, self._replier, self._options
-        is_replying = bool(replier and replier.is_replying and options.realtime)
+        """Cut the turn if someone else is speaking now."""
+        endpointer, options = self._endpointer, self._options
         recent = Span(max(endpointer.start, endpointer.now - _WINDOW), endpointer.now)
         speech = endpointer.speech(recent)
         audio = speech.audio.splice(speech.voiced())
-        is_full = options.close_on_owner and audio.seconds >= _MOSTLY * _WINDOW
-        if is_full or (is_replying and audio.seconds >= SHORTEST_SECONDS):
+        if options.close_on_owner and options.endpointing and audio.seconds >= _MOSTLY * _WINDOW:
             backend, cancel = self._runner.backend, self._closing
 
             def measure() -> tuple[Roster, SpeakerCluster | None]:
                 roster = backend.roster(cancel)
-                if not (is_replying or roster.profiles):
+                if not roster.profiles:
                     return roster, None
                 return roster, backend.diarizer.as_one_voice(audio, recent, cancel)
 
@@ -151,27 +191,17 @@ class TurnDetector:
                 self._runner.lanes.speaker.attempt(lambda _: measure(), cancel).result().value
             )
             roster, voice = measured or (backend.empty_roster, None)
-            if replier and voice and is_replying and self._may_interrupt(voice, roster, replier):
-                replier.interrupt()
-            if voice and is_full and (change := turn.changes.change_in(voice, roster)):
-                return self._cut(turn, change, turn.changes)
-        is_private = options.only_enrolled or turn.may_be_echo
-        if (
-            options.partials
-            and not is_private
-            and endpointer.now >= turn.partial_at + _PARTIAL_EVERY
-        ):
-            turn.partial_at = endpointer.now
-            self._turns.emit_partial(
-                turn.number, endpointer.speech(Span(endpointer.start, endpointer.now))
-            )
-        return None
+            if voice and (change := turn.changes.change_in(voice, roster)):
+                self._cut(turn, change, turn.changes)
 
-    def _may_interrupt(self, voice: SpeakerCluster, roster: Roster, replier: Replier) -> bool:
-        if replier.may_echo and replier.is_own(voice, self._closing):
-            return False
-        named = roster.identify(voice).voice_id
-        return named is not None or not self._options.only_enrolled
+    def _check_partial(self, turn: _OpenTurn) -> None:
+        endpointer, options = self._endpointer, self._options
+        is_private = options.only_enrolled or turn.may_be_echo
+        is_due = turn is self._turn and endpointer.now >= turn.partial_at + _PARTIAL_EVERY
+        if options.partials and is_due and not is_private:
+            turn.partial_at = endpointer.now
+            speech = endpointer.speech(Span(endpointer.start, endpointer.now))
+            self._turns.emit_partial(turn.number, speech, self._timing(turn))
 
     def _cut(self, turn: _OpenTurn, about: Span, changes: SpeakerChangeDetector) -> None:
         if about.end > self._endpointer.start + SHORTEST_SECONDS:
@@ -183,13 +213,19 @@ class TurnDetector:
         self._count, now = self._count + 1, self._endpointer.now
         self._turn = _OpenTurn(self._count, now, now, changes)
         self._events.put(SpeechStarted(self._count, self._endpointer.start))
+        self._replier.sound_began(self._count)
 
     def _close(self, turn: _OpenTurn, end: float) -> None:
-        span = Span(self._endpointer.start, end)
         self._events.put(SpeechEnded(turn.number, end, self._endpointer.now))
-        self._turns.deliver(
-            turn.number, span, self._endpointer.speech(span).audio, turn.may_be_echo
-        )
+        self._turns.deliver(self._utterance(turn, self._endpointer.start, end))
+
+    def _utterance(self, turn: _OpenTurn, start: float, end: float) -> Utterance:
+        span = Span(start, end)
+        return Utterance(turn.number, span, self._endpointer.speech(span).audio, self._timing(turn))
+
+    def _timing(self, turn: _OpenTurn) -> Timing:
+        is_over_reply = self._is_replying or turn.over_reply > 0
+        return Timing(self._endpointer.onset, is_over_reply, turn.may_be_echo)
 
     def _reset_vad(self) -> None:
         self._vad.reset()

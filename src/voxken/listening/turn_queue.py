@@ -1,9 +1,8 @@
 """A live stream's turns: begun early where possible, and delivered in order."""
 
 import logging
-import re
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
 from voxken.audio.speech import DetectedSpeech
@@ -13,6 +12,8 @@ from voxken.core.errors import Cancelled, first_line
 from voxken.core.faults import log_fault
 from voxken.core.live import HeardTurn, Ignored, ListenOptions, Notice, PartialText
 from voxken.core.turn import Basis
+from voxken.listening.addressing import Addressing, Stage, Timing, Verdict
+from voxken.listening.completeness import Completeness, completeness
 from voxken.listening.event_queue import EventQueue
 from voxken.listening.replier import Replier
 from voxken.speakers.recent import NamedTurn, RecentTurns
@@ -22,6 +23,17 @@ from voxken.transcription.words import words_in
 log = logging.getLogger(__name__)
 
 _MOST_WAITING = 4
+_PATIENCE = 2.0  # seconds that listening in real time waits for a turn's words
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A turn's audio, before its words are known."""
+
+    number: int
+    span: Span
+    audio: Audio
+    timing: Timing
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,53 +52,72 @@ class TurnQueue:
         request: TurnRequest,
         options: ListenOptions,
         events: EventQueue,
-        replier: Replier | None,
+        replier: Replier,
         closing: CancelToken,
     ) -> None:
         self._runner, self._request, self._options = runner, request, options
         self._events, self._replier, self._closing = events, replier, closing
+        self._addressing = Addressing(options, replier, closing)
         self._worker = ThreadPoolExecutor(1, "voxken-turns")
         self._room = threading.Semaphore(_MOST_WAITING)
         self._early: _EarlyTurn | None = None
         self._partial = CancelToken()
         self._recent = RecentTurns()  # used on the worker's thread
         self._last: Future[None] | None = None
+        self._overdue: Future[TurnEvidence] | None = None
 
     @property
     def is_busy(self) -> bool:
         return bool(self._last and not self._last.done())
 
-    def emit_partial(self, number: int, speech: DetectedSpeech) -> None:
+    @property
+    def _is_stalled(self) -> bool:
+        return bool(self._overdue and not self._overdue.done())
+
+    def emit_partial(self, number: int, speech: DetectedSpeech, timing: Timing) -> None:
         """The words so far, if nothing else wants the models."""
         runner, cancel = self._runner, CancelToken()
 
         def work() -> None:
             heard = words_in(speech, runner.recognizer, self._request.hints, cancel)
-            if heard.text and not cancel.is_set():
-                self._events.put(PartialText(number, heard.text))
+            if (text := self._addressing.shown(heard.text, timing)) and not cancel.is_set():
+                self._events.put(PartialText(number, text))
 
         if runner.lanes.are_idle:
             self._partial = cancel
             runner.lanes.stt.submit(work)
 
-    def begin_early(self, span: Span, audio: Audio) -> None:
-        is_free = self._runner.lanes.speaker.is_idle and not self.is_busy
+    def check_barge_in(self, utterance: Utterance) -> None:
+        """End the reply if these words, which are still being spoken, call for it."""
+        if not self._is_stalled:
+            self._await(self._begin(utterance, Stage.SPEAKING, CancelToken()))
+
+    def begin_early(self, utterance: Utterance) -> None:
         self.withdraw()
-        if is_free:
-            cancel = CancelToken()
-            self._early = _EarlyTurn(
-                span, self._worker.submit(self._measure, span, audio, cancel), cancel
-            )
+        is_free = self._runner.lanes.speaker.is_idle and not self.is_busy
+        if utterance.timing.is_over_reply:
+            self.evidence_for(utterance)  # "Stop" must not wait for the end of the pause
+        elif is_free:
+            self._early_turn(utterance)
+
+    def evidence_for(self, utterance: Utterance) -> TurnEvidence | None:
+        """Waits for the words of a turn that has paused. None if they fail or are slow to come."""
+        return self._await(self._early_turn(utterance).result)
 
     def withdraw(self) -> None:
         self._partial.set()
         if self._early:
             self._early.cancel.set()
+            self._replier.withdraw()
         self._early = None
 
-    def deliver(self, number: int, span: Span, audio: Audio, may_be_echo: bool) -> None:
+    def discard(self, number: int) -> None:
+        self.withdraw()
+        self._ignore(number, "discarded")
+
+    def deliver(self, utterance: Utterance, known: TurnEvidence | None = None) -> None:
         """Waits while too many turns are ahead of it."""
-        early = self._early.result if self._early and self._early.span == span else None
+        early = self._early.result if self._early and self._early.span == utterance.span else None
         if early:
             self._early = None
         self.withdraw()
@@ -97,16 +128,16 @@ class TurnQueue:
 
         def work() -> None:
             try:
-                evidence = early.result() if early else self._measure(span, audio, CancelToken())
-                self._hand_over(
-                    HeardTurn(number, span.start, span.end, evidence.turn), evidence, may_be_echo
+                evidence = known or (
+                    early.result() if early else self._measure(utterance, CancelToken())
                 )
+                self._hand_over(self._judge(utterance, evidence, Stage.FINAL), evidence)
             except Cancelled:
                 pass
             except Exception as error:
                 log_fault(log, "a live turn failed", error)
                 self._events.put(Notice("turn_failed", first_line(error)))
-                self._events.put(Ignored(number, "failed"))
+                self._ignore(utterance.number, "failed")
             finally:
                 self._room.release()
 
@@ -117,36 +148,63 @@ class TurnQueue:
         self.withdraw()
         self._worker.shutdown()
 
-    def _measure(self, span: Span, audio: Audio, cancel: CancelToken) -> TurnEvidence:
-        request = replace(self._request, recent=self._recent.before(span.start))
-        with self._closing.calling(cancel.set):
-            return self._runner.measure(audio, request, cancel)
+    def _early_turn(self, utterance: Utterance) -> _EarlyTurn:
+        if not (self._early and self._early.span == utterance.span):
+            self.withdraw()
+            result = self._begin(utterance, Stage.PAUSED, cancel := CancelToken())
+            self._early = _EarlyTurn(utterance.span, result, cancel)
+        return self._early
 
-    def _hand_over(self, heard: HeardTurn, evidence: TurnEvidence, may_be_echo: bool) -> None:
-        turn, replier = heard.turn, self._replier
-        if not (turn.text or turn.errors):
-            self._events.put(Ignored(heard.number, "no_speech"))
-        elif may_be_echo and replier and self._is_echo(evidence, replier):
-            self._events.put(Ignored(heard.number, "own_voice"))
-        elif self._options.only_enrolled and not turn.speaker.voice_id:
-            self._events.put(Ignored(heard.number, "not_enrolled"))
-        else:
+    def _begin(
+        self, utterance: Utterance, stage: Stage, cancel: CancelToken
+    ) -> Future[TurnEvidence]:
+        def work() -> TurnEvidence:
+            evidence = self._measure(utterance, cancel)
+            verdict = self._judge(utterance, evidence, stage)
+            turn = verdict.heard.turn
+            is_unfinished = completeness(turn.text, turn.language) is Completeness.INCOMPLETE
+            if stage is Stage.PAUSED and turn.text and not (verdict.reason or is_unfinished):
+                self._replier.draft(verdict.heard, cancel)
+            return evidence
+
+        return self._worker.submit(work)
+
+    def _await(self, result: Future[TurnEvidence]) -> TurnEvidence | None:
+        """In real time, listening goes on without the words while the models are stalled."""
+        if not self._is_stalled:
+            late = wait([result], _PATIENCE if self._options.realtime else None).not_done
+            self._overdue = result if late else None
+        return result.result() if result.done() and not result.exception() else None
+
+    def _measure(self, utterance: Utterance, cancel: CancelToken) -> TurnEvidence:
+        request = replace(self._request, recent=self._recent.before(utterance.span.start))
+        with self._closing.calling(cancel.set):
+            return self._runner.measure(utterance.audio, request, cancel)
+
+    def _judge(self, utterance: Utterance, evidence: TurnEvidence, stage: Stage) -> Verdict:
+        span = utterance.span
+        heard = HeardTurn(utterance.number, span.start, span.end, evidence.turn, utterance.audio)
+        verdict = self._addressing.judge(heard, evidence, utterance.timing, stage)
+        if verdict.interrupts:
+            self._replier.interrupt()
+        elif verdict.is_dismissed:
+            self._replier.sound_passed(heard.number)
+        return verdict
+
+    def _hand_over(self, verdict: Verdict, evidence: TurnEvidence) -> None:
+        heard = verdict.heard
+        if verdict.reason in (None, "wake_phrase"):
             self._remember(evidence, heard.end)
-            self._events.put(heard)
-            if replier and turn.text:
-                replier.answer(heard, self._closing)
+        if verdict.reason:
+            return self._ignore(heard.number, verdict.reason)
+        self._events.put(heard)
+        return self._replier.answer(heard)
+
+    def _ignore(self, number: int, reason: str) -> None:
+        self._events.put(Ignored(number, reason))
+        self._replier.sound_passed(number)
 
     def _remember(self, evidence: TurnEvidence, end: float) -> None:
         speaker, measured, voice = evidence.turn.speaker, evidence.measured, evidence.voice
         if speaker.basis is Basis.VOICE and speaker.voice_id and measured and voice:
             self._recent.add(NamedTurn(measured.roster.space.id, speaker.voice_id, voice, end))
-
-    def _is_echo(self, evidence: TurnEvidence, replier: Replier) -> bool:
-        """What the canceller lets through may not sound like the voice, but it has its words."""
-        is_comparable = evidence.turn.speaker.provider == "cpu"  # as the reply's own voiceprint is
-        if evidence.voice and is_comparable and replier.is_own(evidence.voice, self._closing):
-            return True
-        heard, said = (
-            re.sub(r"\W", "", text.casefold()) for text in (evidence.turn.text, replier.said)
-        )
-        return not evidence.turn.speaker.voice_id and heard in said

@@ -36,7 +36,17 @@ def listen(
     output: Annotated[
         str | None, Option("-o", "--output", help="Write the replies to a file, and play nothing.")
     ] = None,
-    pause: Annotated[float | None, Option(help="Seconds that end a turn. Default: 0.6.")] = None,
+    pause: Annotated[
+        float | None, Option(help="Seconds that end a turn. Default: it depends on the words.")
+    ] = None,
+    wake: Annotated[
+        list[str] | None,
+        Option(metavar="PHRASE", help="Ignore speech without this phrase. Repeat for several."),
+    ] = None,
+    follow_up: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="How long no phrase is needed after a reply. Default: 8."),
+    ] = None,
     voice: o.Voice = None,
     language: o.Language = None,
     languages: o.Languages = None,
@@ -52,7 +62,12 @@ def listen(
 
     is_terminal = sys.stderr.isatty()
     is_live = source is None or (source == "-" and not sys.stdin.seekable())
-    chosen = {"pause": pause, "only_enrolled": only_enrolled or None}
+    chosen = {
+        "pause": pause,
+        "only_enrolled": only_enrolled or None,
+        "wake": tuple(wake or ()) or None,
+        "follow_up": follow_up,
+    }
     options: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
     failures: list[Exception] = []
     failed_turns = 0
@@ -127,7 +142,7 @@ def _is_failed_turn(event: "Event") -> bool:
 
 
 def _report(event: "Event", as_json: bool, failures: list[Exception]) -> None:
-    from voxken.core.live import HeardTurn, Interrupted, Notice, ReplyEnded
+    from voxken.core.live import HeardTurn, Ignored, Interrupted, Notice, ReplyEnded
 
     match event:
         case HeardTurn(turn=turn):
@@ -137,6 +152,8 @@ def _report(event: "Event", as_json: bool, failures: list[Exception]) -> None:
                 complain(f"the {error.lane} lane failed: {error.message}")
         case ReplyEnded(text=text) if text:
             tell(f"  → {text}")
+        case Ignored(reason="wake_phrase"):
+            tell("  (listening)")
         case Interrupted():
             tell("  (interrupted)")
         case Notice(code="stream_failed"):

@@ -10,16 +10,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
 
+import numpy as np
+
 from voxken.app import Voxken
 from voxken.audio import encode
 from voxken.audio.resample import resampled
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import Cancelled, DeviceError
-from voxken.core.live import Event, Interrupted, Notice, ReplyAudio, ReplyEnded
+from voxken.core.live import (
+    Event,
+    Interrupted,
+    Notice,
+    ReplyAudio,
+    ReplyEnded,
+    ReplyRestored,
+    ReplySoftened,
+)
 from voxken.core.speech import Sound
 from voxken.interfaces.cli.console import tell
 
 _RECORDED_RATE = 24_000
+_BLOCKS_A_SECOND = 25
 
 
 class Player:
@@ -28,7 +39,7 @@ class Player:
     def __init__(self, voxken: Voxken) -> None:
         self._voxken, self._worker = voxken, ThreadPoolExecutor(1, "voxken-player")
         self._sounds: queue.SimpleQueue[Sound | None] | None = None
-        self._cancel = CancelToken()
+        self._cancel, self._gain = CancelToken(), 1.0
 
     def __enter__(self) -> Self:
         return self
@@ -44,6 +55,10 @@ class Player:
                     self._sounds = queue.SimpleQueue()
                     self._worker.submit(self._play, iter(self._sounds.get, None), self._cancel)
                 self._sounds.put(event.chunk)
+            case ReplySoftened(gain=gain):
+                self._gain = gain
+            case ReplyRestored():
+                self._gain = 1.0
             case ReplyEnded() | Interrupted() | Notice(code="reply_failed"):
                 self._end_reply(at_once=isinstance(event, Interrupted))
 
@@ -58,9 +73,18 @@ class Player:
     def _play(self, sounds: Iterator[Sound], cancel: CancelToken) -> None:
         try:
             with suppress(Cancelled):
-                self._voxken.play(sounds, cancel)
+                self._voxken.play(self._at_volume(sounds), cancel)
         except DeviceError as error:
             tell(f"warning: {error}")
+
+    def _at_volume(self, sounds: Iterator[Sound]) -> Iterator[Sound]:
+        """In short blocks, so that a change is heard at once, and as a ramp, so without a click."""
+        gain = self._gain
+        for sound in sounds:
+            size = sound.sample_rate // _BLOCKS_A_SECOND
+            for block in np.split(sound.samples, range(size, len(sound.samples), size)):
+                ramp = np.linspace(gain, gain := self._gain, len(block), dtype=np.float32)
+                yield Sound(block * ramp, sound.sample_rate)
 
 
 @dataclass(frozen=True, slots=True)

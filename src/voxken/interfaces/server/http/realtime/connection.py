@@ -11,7 +11,7 @@ from typing import Any
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
-from voxken.core.audio import SAMPLE_RATE, Audio, joined
+from voxken.core.audio import Audio, joined
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import InvalidInput, VoxkenError
 from voxken.core.live import ListenOptions
@@ -90,7 +90,7 @@ class _Connection:
             await self._wait_for(self._answering)
         if listening := self._listening:
             listening.relay.cancel()
-            await asyncio.to_thread(listening.stream.close)
+            await listening.stream.aclose()
             await self._wait_for(listening.relay)
 
     async def _wait_for(self, task: asyncio.Task[None]) -> None:
@@ -168,11 +168,12 @@ class _Connection:
             # Not `realtime`: it would count a late packet as silence, and shift every later time.
             stream = await asyncio.to_thread(
                 self._service.voxken.stream,
-                partials=self._partials, only_enrolled=False, realtime=False, **self._options,
+                partials=self._partials, realtime=False, only_enrolled=False, wake=(),
+                endpointing=True, **self._options,
             )  # fmt: skip
             relay = asyncio.create_task(self._items.relay(stream, self._seconds))
             self._listening = _Listening(stream, relay, self._options)
-        await asyncio.to_thread(self._listening.stream.push, audio.samples, SAMPLE_RATE)
+        await self._listening.stream.apush(audio.samples)
         self._expect_audio(min(audio.seconds, _LONGEST_APPEND) + _JITTER + self._options["pause"])
 
     def _expect_audio(self, within: float | None) -> None:
