@@ -9,7 +9,8 @@ import numpy as np
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Audio, Floats, Span, merged, spans_where, total_seconds, unit, within
 from voxken.core.cancel import CancelToken
-from voxken.core.engines import Embedder, Segmenter
+from voxken.core.engines import Embedder, Segmenter, Voiceprint
+from voxken.speakers.contrast import KnownVoices
 from voxken.speakers.tuning import ModelTuning, tuning_of
 
 _WINDOW = 10.0  # seconds; what segmentation was trained on
@@ -62,8 +63,13 @@ class Diarizer:
         cancel: CancelToken,
         between_windows: Callable[[], object] = lambda: None,
         doubt: Doubt = _no_doubt,
+        references: Floats | None = None,
     ) -> Diarization:
-        """Segmentation proposes voices, and their embeddings decide which are one person."""
+        """Segmentation proposes voices, and their embeddings decide which are one person.
+
+        With the `references` of enrolled people, it also tells apart voices that sound alike.
+        """
+        known = KnownVoices(references, self.tuning.usual_bar)
         found: list[SpeakerCluster] = []
         overlap, step = 0.0, self._segmenter.step
         for window in speech.pieces(_WINDOW):
@@ -85,9 +91,10 @@ class Diarizer:
                 voiced = merged([*part.voiced(), *spans_where(talking > 0, step)], _WORD_GAP)
                 tracks = [(voiced, voiced)] if voiced else []
             for spans, alone in tracks:
-                voices = self._voices_in(part, merged(spans, _WORD_GAP), alone, cancel)
+                voices = self._voices_in(part, merged(spans, _WORD_GAP), alone, known, cancel)
                 found += [voice.shifted(window.start) for voice in voices]
-        each = [combined([found[n] for n in group]) for group in cluster(found, self.tuning, doubt)]
+        groups = cluster(found, self.tuning, doubt, known)
+        each = [combined([found[n] for n in group]) for group in groups]
         return Diarization(tuple(sorted(each, key=lambda voice: -voice.weight)), overlap)
 
     def as_one_voice(self, audio: Audio, span: Span, cancel: CancelToken) -> SpeakerCluster:
@@ -95,12 +102,19 @@ class Diarizer:
         return SpeakerCluster((span,), audio.seconds, audio.rms, embedding)
 
     def _voices_in(
-        self, speech: DetectedSpeech, spans: list[Span], alone: list[Span], cancel: CancelToken
+        self,
+        speech: DetectedSpeech,
+        spans: list[Span],
+        alone: list[Span],
+        known: KnownVoices,
+        cancel: CancelToken,
     ) -> list[SpeakerCluster]:
         """Segmentation misses a quarter of the changes of voice in a short clip; look again."""
-        whole, change = self._measured(speech, spans, alone, cancel)
-        if change is None:
+        whole, voiceprint = self._measured(speech, spans, alone, cancel)
+        heard = known.change_in(voiceprint.cuts, whole.seconds) or voiceprint.possible_change
+        if heard is None:
             return [whole]
+        change = _before_splicing(heard, alone)
         cut = speech.pause_in(Span(max(0, change - _CHANGE_DOUBT), change + _CHANGE_DOUBT))
         sides = Span(0, cut), Span(cut, speech.audio.seconds)
         if min(total_seconds(within(alone, side)) for side in sides) < _SHORTEST_VOICE:
@@ -109,20 +123,23 @@ class Diarizer:
             self._measured(speech, within(spans, side), within(alone, side), cancel)[0]
             for side in sides
         ]
-        return halves if len(cluster(halves, self.tuning)) > 1 else [whole]
+        return halves if len(cluster(halves, self.tuning, known=known)) > 1 else [whole]
 
     def _measured(
         self, speech: DetectedSpeech, spans: list[Span], alone: list[Span], cancel: CancelToken
-    ) -> tuple[SpeakerCluster, float | None]:
+    ) -> tuple[SpeakerCluster, Voiceprint]:
         heard = speech.audio.splice(alone)
         voiceprint = self._embedder.voiceprint(heard, cancel)
         voice = SpeakerCluster(tuple(spans), heard.seconds, heard.rms, voiceprint.embedding)
-        if (remaining := voiceprint.possible_change) is not None:
-            for span in alone:
-                if remaining <= span.seconds:
-                    return voice, span.start + remaining
-                remaining -= span.seconds
-        return voice, None
+        return voice, voiceprint
+
+
+def _before_splicing(time: float, spans: Sequence[Span]) -> float:
+    for span in spans:
+        if time <= span.seconds:
+            return span.start + time
+        time -= span.seconds
+    return spans[-1].end
 
 
 def _with_loud_overlap(audio: Audio, tracks: list[_Track]) -> list[_Track]:
@@ -135,7 +152,10 @@ def _with_loud_overlap(audio: Audio, tracks: list[_Track]) -> list[_Track]:
 
 
 def cluster(
-    voices: Sequence[SpeakerCluster], tuning: ModelTuning, doubt: Doubt = _no_doubt
+    voices: Sequence[SpeakerCluster],
+    tuning: ModelTuning,
+    doubt: Doubt = _no_doubt,
+    known: KnownVoices | None = None,
 ) -> list[list[int]]:
     """Group the indices of voices that are one person. Long ones go first and anchor the groups."""
     groups: list[list[int]] = []
@@ -146,6 +166,8 @@ def cluster(
             centres = np.array(sums) / np.linalg.norm(sums, axis=1, keepdims=True)
             levels = np.array([_level_doubt(voice, voices[group[0]]) for group in groups])
             likeness = (centres * voice.embedding).sum(axis=1) - levels - doubt(voice, centres)
+            if known:
+                likeness[known.tell_apart(voice.embedding, centres, voice.seconds)] = -1
         if likeness.max(initial=-1) >= tuning.same_voice_at(voice.seconds):
             nearest = int(likeness.argmax())
             groups[nearest].append(index)

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
-from voxken.core.audio import Audio
+from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, VoxkenError, first_line
 from voxken.core.turn import Speaker, SpeakerStatus
@@ -14,6 +14,7 @@ from voxken.runtime.lanes import Lane, Outcome, Requeue, join
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
+from voxken.transcription.handover import Run, distinct, runs_in
 
 LONG_SPEECH = 20.0  # seconds, beyond which a turn lets other jobs pass between its windows
 
@@ -23,6 +24,7 @@ class Measured:
     voices: tuple[SpeakerCluster, ...]  # the main voice first
     roster: Roster
     fallback: str | None = None  # why the CPU did it, if it should not have
+    runs: tuple[Run, ...] = ()  # if asked for; their indices are into `distinct(voices, roster)`
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +38,29 @@ class Identifier:
     def nobody(self, status: SpeakerStatus) -> Speaker:
         return self.backends.cpu.empty_roster.nobody(status)
 
-    def start(self, speech: DetectedSpeech, cancel: CancelToken) -> Future[Outcome[Measured]]:
+    def start(
+        self,
+        speech: DetectedSpeech,
+        cancel: CancelToken,
+        roster: Roster | None = None,  # for evaluation, in place of the people who are enrolled
+        *,
+        with_runs: bool = False,
+    ) -> Future[Outcome[Measured]]:
         def measure(requeue: Requeue, backend: SpeakerBackend) -> Measured:
-            voices = backend.diarizer.voices(speech, cancel, requeue)
-            return Measured(voices.each, backend.roster(cancel))
+            people, diarizer = roster or backend.roster(cancel), backend.diarizer
+            voices = diarizer.voices(speech, cancel, requeue, references=people.references).each
+            if not with_runs or len(apart := distinct(voices, people)) < 2:
+                return Measured(voices, people)
+
+            def embed(span: Span) -> Floats:
+                requeue()
+                return diarizer.as_one_voice(speech.audio.cut(span), span, cancel).embedding
+
+            return Measured(voices, people, runs=tuple(runs_in(speech, apart, people, embed)))
 
         def work(requeue: Requeue) -> Measured:
             found, fallback = self.backends.measure(partial(measure, requeue), cancel)
-            return Measured(found.voices, found.roster, fallback)
+            return replace(found, fallback=fallback)
 
         return self.lane.attempt(work, cancel, is_long=speech.audio.seconds > LONG_SPEECH)
 

@@ -5,9 +5,10 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby, pairwise
 
 from voxken.audio.speech import DetectedSpeech
-from voxken.core.audio import Audio
+from voxken.core.audio import Audio, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript
 from voxken.core.errors import first_line
@@ -17,9 +18,10 @@ from voxken.runtime.lanes import Lanes, Requeue, join
 from voxken.speakers.backends import SpeakerBackend
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
-from voxken.speakers.naming import Person
 from voxken.speakers.recent import SHORT_ANSWER, NamedTurn, voices_of
-from voxken.transcription.attribution import Labels, segments_of, words_by_voice
+from voxken.transcription.attribution import Labels, segments_of
+from voxken.transcription.credit import Credit, credited
+from voxken.transcription.handover import Run, distinct
 from voxken.transcription.identification import LONG_SPEECH, Identifier, Measured
 from voxken.transcription.words import words_in
 
@@ -44,6 +46,8 @@ class TurnEvidence:
     turn: Turn
     measured: Measured | None = None
     voice: SpeakerCluster | None = None  # the one that `turn.speaker` describes
+    # With several voices: each one's stretches, in order, as turns of their own.
+    parts: tuple[tuple[Span, "TurnEvidence"], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +78,7 @@ class TurnRunner:
         )
         if request.serial:
             join(cancel, hearing)
-        measuring = self.identifier.start(speech, cancel)
+        measuring = self.identifier.start(speech, cancel, request.roster, with_runs=True)
         join(cancel, hearing, measuring)
         heard, measured = hearing.result(), measuring.result()
         timings = {
@@ -97,13 +101,16 @@ class TurnRunner:
         )
         if found is None:
             return TurnEvidence(turn)
-        found = replace(found, roster=request.roster or found.roster)
         if not (words.words or heard.error):
             return TurnEvidence(replace(turn, speaker=found.roster.nobody(SpeakerStatus.NO_SPEECH)))
-        voices, runs = found.roster.rejoined(found.voices), [(0, words)]
-        if len(voices) > 1 and not heard.error:
+        voices = distinct(found.voices, found.roster)
+        if not voices:
+            speaker = found.roster.identify(None, request.candidates)
+            return TurnEvidence(replace(turn, speaker=speaker), found)
+        said = [(found.runs[0] if len(found.runs) == 1 else Run(Span(0, 0), 0), words)]
+        if len(found.runs) > 1 and not heard.error:
             again = self.lanes.stt.attempt(
-                partial(self._hear_apart, speech, voices, turn.language, request.hints, cancel),
+                partial(self._hear_apart, speech, found.runs, turn.language, request.hints, cancel),
                 cancel,
                 is_long=speech.audio.seconds > LONG_SPEECH,
             )
@@ -114,21 +121,21 @@ class TurnRunner:
                 unknown = found.roster.nobody(SpeakerStatus.UNKNOWN)
                 errors = _errors("stt", apart.error)
                 return TurnEvidence(replace(turn, speaker=unknown, errors=errors))
-            runs = apart.value
-        if not voices:
-            speaker = found.roster.identify(None, request.candidates)
-            return TurnEvidence(replace(turn, speaker=speaker), found)
-        return _attributed(turn, runs, voices, found, request)
+            said = apart.value
+        speaking = {run.voice for run, _ in said}
+        speakers = {index: _identify(found.roster, voices[index], request) for index in speaking}
+        credits = credited(said, voices, speakers, found.roster, words)
+        return _evidence(turn, credits, speech, found)
 
     def _hear_apart(
         self,
         speech: DetectedSpeech,
-        voices: Sequence[SpeakerCluster],
+        runs: Sequence[Run],
         language: str | None,
         hints: Hints,
         cancel: CancelToken,
         requeue: Requeue,
-    ) -> list[tuple[int, Transcript]]:
+    ) -> list[tuple[Run, Transcript]]:
         def transcribe(part: DetectedSpeech) -> Transcript:
             requeue()
             if not language or part.audio.seconds >= _TELLS_LANGUAGE:
@@ -140,32 +147,45 @@ class TurnRunner:
             fixed = replace(hints, languages=(language,), expected=None)
             return words_in(part, self.recognizer, fixed, cancel, requeue)
 
-        return words_by_voice(speech, voices, transcribe)
+        heard = ((run, transcribe(speech.part(run.span))) for run in runs)
+        return [(run, words) for run, words in heard if words.words]
 
 
-def _attributed(
-    turn: Turn,
-    runs: Sequence[tuple[int, Transcript]],
-    voices: Sequence[SpeakerCluster],
-    found: Measured,
-    request: TurnRequest,
+def _evidence(
+    turn: Turn, credits: Sequence[Credit], speech: DetectedSpeech, found: Measured
 ) -> TurnEvidence:
+    whole = _attributed(turn, credits, found)
+    groups = [list(group) for _, group in groupby(credits, lambda credit: credit.person)]
+    if len(groups) == 1:
+        return whole
+    starts = (speech.in_source(group[0].span)[0].start for group in groups[1:])
+    parts = []
+    for (start, end), group in zip(pairwise([0, *starts, turn.duration]), groups, strict=True):
+        own = [replace(credit, words=credit.words.shifted(-start)) for credit in group]
+        parts.append(
+            (Span(start, end), _attributed(replace(turn, duration=end - start), own, found))
+        )
+    return replace(whole, parts=tuple(parts))
+
+
+def _attributed(turn: Turn, credits: Sequence[Credit], found: Measured) -> TurnEvidence:
     """The turn goes to the weightiest voice that said anything: a breath can be a voice too."""
-    speakers = {index: _identify(found.roster, voices[index], request) for index, _ in runs}
-    main = speakers[first := min(speakers)]
-    people = {n: Person(n, speaker.name, speaker.voice_id) for n, speaker in speakers.items()}
-    segments = segments_of([(people[n], words) for n, words in runs], Labels(people.values()))
-    kept = Transcript.joined([w for n, w in runs if main.voice_id in (None, speakers[n].voice_id)])
-    own = Transcript.joined([words for n, words in runs if n == first])
+    main = min(credits, key=lambda credit: (-credit.voice.weight, not credit.speaker.voice_id))
+    people = [credit.person for credit in credits]
+    segments = segments_of([(c.person, c.words) for c in credits], Labels(people))
+    kept = Transcript.joined(
+        [c.words for c in credits if main.speaker.voice_id in (None, c.speaker.voice_id)]
+    )
+    own = Transcript.joined([c.words for c in credits if c.person == main.person])
     is_mixed = len({(segment.speaker, segment.language) for segment in segments}) > 1
     turn = replace(
         turn,
         text=kept.text,
         language=own.language or kept.language,
-        speaker=main,
+        speaker=main.speaker,
         segments=segments if is_mixed else (),
     )
-    return TurnEvidence(turn, found, voices[first])
+    return TurnEvidence(turn, found, main.voice)
 
 
 def _identify(roster: Roster, voice: SpeakerCluster, request: TurnRequest) -> Speaker:
