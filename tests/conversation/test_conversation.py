@@ -114,6 +114,17 @@ def test_an_unfinished_sentence_waits_for_its_end(household):
     assert "audio" not in heard.to_dict()
 
 
+def test_another_voice_does_not_finish_someones_sentence(household):
+    with room(household) as kitchen:
+        kitchen.hear(words("Please would you open the"))
+        kitchen.wait(0.9)
+        kitchen.hear(words("Front door.", "linda"))
+        kitchen.wait(1)
+    first, second = kitchen.all(HeardTurn)
+    assert (first.turn.speaker.name, "door" in first.turn.text) == ("John", False)
+    assert (second.turn.speaker.name != "John", "door" in second.turn.text) == (True, True)
+
+
 def test_a_continuation_replaces_the_request(household):
     with chat_endpoint(weather) as chat, room(household, reply=chat.url) as kitchen:
         kitchen.hear(words("What is the weather like?"))

@@ -132,17 +132,11 @@ class Addressing:
 
     def _is_familiar(self, evidence: TurnEvidence) -> bool:
         """Like an enrolled person, or whoever is being answered. This names nobody."""
-        asker, voice, measured = self._asker and self._asker[0], evidence.voice, evidence.measured
-        if not (voice and measured):
-            return False
-        if evidence.turn.speaker.voice_id or measured.roster.nearest(voice) is not None:
+        voice, measured = evidence.voice, evidence.measured
+        if voice and measured and measured.roster.nearest(voice) is not None:
             return True
-        if not (asker and asker.voice and asker.measured):
-            return False
-        space = measured.roster.space
-        bar = tuning_of(space).same_voice_at(min(voice.seconds, asker.voice.seconds))
-        is_comparable = space.id == asker.measured.roster.space.id
-        return is_comparable and float(voice.embedding @ asker.voice.embedding) >= bar
+        is_asker = self._asker is not None and is_same_voice(self._asker[0], evidence)
+        return is_asker or evidence.turn.speaker.voice_id is not None
 
     def _is_echo(self, heard: HeardTurn, evidence: TurnEvidence, timing: Timing) -> bool:
         """What the canceller lets through may not sound like the voice, but it has its words."""
@@ -164,6 +158,17 @@ class Addressing:
             self._woken_at = heard.end
         elif reason == "background":
             self._background_at = heard.end
+
+
+def is_same_voice(first: TurnEvidence, second: TurnEvidence, margin: float = 0.0) -> bool:
+    if first.turn.speaker.voice_id and second.turn.speaker.voice_id:
+        return first.turn.speaker.voice_id == second.turn.speaker.voice_id
+    if not (first.voice and first.measured and second.voice and second.measured):
+        return False
+    space = first.measured.roster.space
+    bar = tuning_of(space).same_voice_at(min(first.voice.seconds, second.voice.seconds))
+    is_comparable = space.id == second.measured.roster.space.id
+    return is_comparable and float(first.voice.embedding @ second.voice.embedding) >= bar + margin
 
 
 def _words(text: str) -> list[str]:

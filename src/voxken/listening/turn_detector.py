@@ -7,7 +7,7 @@ import numpy as np
 from voxken.core.audio import SAMPLE_RATE, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.live import ListenOptions, SpeechEnded, SpeechStarted
-from voxken.listening.addressing import Timing
+from voxken.listening.addressing import Timing, is_same_voice
 from voxken.listening.endpointing import UNHURRIED, Change, Endpointer
 from voxken.listening.event_queue import EventQueue
 from voxken.listening.replier import Replier
@@ -15,15 +15,26 @@ from voxken.listening.speaker_change import SpeakerChangeDetector
 from voxken.listening.turn_queue import TurnQueue, Utterance
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import SHORTEST_SECONDS, Roster
-from voxken.transcription.turn import TurnRunner
+from voxken.transcription.turn import TurnEvidence, TurnRunner
 
 _WINDOW, _CHECK_EVERY = 1.0, 0.38  # seconds
 _MOSTLY = 0.7
 _PARTIAL_EVERY = 1.0
 _BARGE_IN_WINDOW = 2.5  # seconds; past its length, a turn is checked only as often as for partials
+_LONG_PAUSE = 0.4  # seconds beyond the silence that a turn keeps
+_SURER = 0.1  # in cosine: a wrong join gives words a wrong name, and a wrong split does not
 _QUIET_PEAK, _MOST_GAIN, _PEAK_DECAY = 0.2, 8.0, 0.985
 _FRAMES_WHEN_IDLE, _SURELY_QUIET = 4, 0.05
 _RESET_AFTER = 3.0  # seconds of quiet; the detector's state drifts if it runs on for minutes
+
+
+@dataclass(slots=True)
+class _LongPause:
+    """One that would have ended the turn, had its words been complete."""
+
+    before: TurnEvidence
+    start: float
+    end: float | None = None  # once speech has resumed
 
 
 @dataclass(slots=True)
@@ -35,6 +46,7 @@ class _OpenTurn:
     may_be_echo: bool = False
     barge_in_at: float = 0.0  # when it was last checked for that
     over_reply: int = 0  # frames of speech during a reply, less those outside one
+    long_pause: _LongPause | None = None
 
 
 class TurnDetector:
@@ -113,7 +125,7 @@ class TurnDetector:
     def end_turn(self, *, keep: bool = True) -> None:
         if turn := self._turn:
             if keep:
-                self._close(turn, self._endpointer.end)
+                self._close(self._after_other_voice(turn), self._endpointer.end)
             else:
                 self._turns.discard(turn.number)
             self._turn = None
@@ -134,6 +146,9 @@ class TurnDetector:
             self._turns.begin_early(self._utterance(turn, endpointer.start, endpointer.end))
         elif change is Change.RESUMED:
             self._turns.withdraw()
+            if (pause := turn.long_pause) and pause.end is None:
+                pause.end = max(pause.start, endpointer.now - self._options.lead_in)
+                turn.long_pause = pause if endpointer.now - pause.start >= _LONG_PAUSE else None
         elif change is Change.ENDED:
             self._end_unless_unfinished(turn)
         elif change is Change.TOO_LONG:
@@ -155,14 +170,32 @@ class TurnDetector:
     def _end_unless_unfinished(self, turn: _OpenTurn) -> None:
         endpointer, options = self._endpointer, self._options
         if options.pause is None and options.endpointing:
+            turn = self._after_other_voice(turn)
             found = self._turns.evidence_for(
                 self._utterance(turn, endpointer.start, endpointer.end)
             )
             text, language = (found.turn.every_word, found.turn.language) if found else ("", None)
             pace = UNHURRIED if self._is_replying else self._replier.pace  # it may be a television
             if endpointer.prolong(pace.pause_after(text, language)):
+                turn.long_pause = _LongPause(found, endpointer.end) if found else None
                 return
         self.end_turn()
+
+    def _after_other_voice(self, turn: _OpenTurn) -> _OpenTurn:
+        """Only the same voice may continue a turn after a long pause. Returns the open turn."""
+        pause, turn.long_pause = turn.long_pause, None
+        if pause is None or pause.end is None:
+            return turn
+        after = self._turns.evidence_for_part(
+            self._utterance(turn, pause.end, self._endpointer.end)
+        )
+        if after and after.turn.text and is_same_voice(pause.before, after, _SURER):
+            return turn
+        self._close(turn, pause.start, pause.before)
+        self._endpointer.cut(pause.end)
+        following = self._open(SpeakerChangeDetector())
+        following.may_be_echo = turn.may_be_echo
+        return following
 
     def _check_barge_in(self, turn: _OpenTurn) -> None:
         start, now = self._endpointer.start, self._endpointer.now
@@ -209,15 +242,16 @@ class TurnDetector:
             self._endpointer.cut(end)
             self._open(changes)
 
-    def _open(self, changes: SpeakerChangeDetector) -> None:
+    def _open(self, changes: SpeakerChangeDetector) -> _OpenTurn:
         self._count, now = self._count + 1, self._endpointer.now
-        self._turn = _OpenTurn(self._count, now, now, changes)
+        self._turn = turn = _OpenTurn(self._count, now, now, changes)
         self._events.put(SpeechStarted(self._count, self._endpointer.start))
         self._replier.sound_began(self._count)
+        return turn
 
-    def _close(self, turn: _OpenTurn, end: float) -> None:
+    def _close(self, turn: _OpenTurn, end: float, known: TurnEvidence | None = None) -> None:
         self._events.put(SpeechEnded(turn.number, end, self._endpointer.now))
-        self._turns.deliver(self._utterance(turn, self._endpointer.start, end))
+        self._turns.deliver(self._utterance(turn, self._endpointer.start, end), known)
 
     def _utterance(self, turn: _OpenTurn, start: float, end: float) -> Utterance:
         span = Span(start, end)

@@ -104,6 +104,10 @@ class TurnQueue:
         """Waits for the words of a turn that has paused. None if they fail or are slow to come."""
         return self._await(self._early_turn(utterance).result)
 
+    def evidence_for_part(self, part: Utterance) -> TurnEvidence | None:
+        """The same for a part of a turn, which nothing is done about."""
+        return self._await(self._worker.submit(self._measure, part, CancelToken()))
+
     def withdraw(self) -> None:
         self._partial.set()
         if self._early:
