@@ -27,6 +27,9 @@ _LAST_IN_QUESTIONS = _words(
     "of to for with at from about into as by is are was were be am has have had "
     "can could would should will want need get make set like"
 )
+_ANNOUNCE_MORE = frozenset(
+    {"wait", "hold on", "hang on", "hey", "잠깐", "잠깐만", "잠시만", "저기"}
+)
 _SELDOM_LAST = _words("some also just then so when while which plus without extra until we they")
 
 _KOREAN_FILLERS = _words(
@@ -52,6 +55,7 @@ _ASKS = re.compile(
     r"(?:what|when|where|which|who|why|how)(?:'s)? |(?:do|does|did|is|are|was|were|can|could|would"
     r"|will|shall|should|may) (?:i|you|we|it|he|she|they|that|this|there) "
 )
+_ASKS_WHAT = re.compile(r"(?i)\b(?:what|where|which|who|how)\b(?:\W+\w+){3,8}\?$")
 _CLOSERS = " \t\n\"')]*_\u201d\u2019"
 
 
@@ -62,6 +66,8 @@ def completeness(text: str, language: str | None) -> Completeness:
         return Completeness.UNSURE
     if text.endswith(("...", "…", ",", "-", "\u2014")):
         return Completeness.INCOMPLETE
+    if " ".join(words) in _ANNOUNCE_MORE:
+        return Completeness.INCOMPLETE
     is_closed = text.endswith((".", "?", "!"))
     if _HANGUL.match(words[-1][-1]):
         return _of_korean(words[-1], is_closed, text.endswith("?"))
@@ -70,7 +76,10 @@ def completeness(text: str, language: str | None) -> Completeness:
     if words[-1] in _NEVER_LAST:
         return Completeness.INCOMPLETE
     if words[-1] in _LAST_IN_QUESTIONS:
-        return Completeness.UNSURE if text.endswith("?") else Completeness.INCOMPLETE
+        if not text.endswith("?"):
+            return Completeness.INCOMPLETE
+        # "What is it for?" is whole, and "Can you set a timer for?" is not.
+        return Completeness.COMPLETE if _ASKS_WHAT.search(text) else Completeness.UNSURE
     is_complete = is_closed and words[-1] not in _SELDOM_LAST
     return Completeness.COMPLETE if is_complete else Completeness.UNSURE
 

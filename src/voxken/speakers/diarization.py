@@ -18,6 +18,7 @@ _SHORTEST_VOICE = 0.25
 _CHANGE_DOUBT = 0.35
 _WORD_GAP = 0.3
 _DROWNS = 2.0  # times the other voice's level
+_FAR_SOFTER = 0.45
 
 _Track = tuple[list[Span], list[Span]]  # where a voice speaks, and where it can be measured
 
@@ -33,6 +34,9 @@ class SpeakerCluster:
     def weight(self) -> float:
         """Time by level, so that a brief command outweighs a longer, softer television."""
         return total_seconds(self.spans) * float(self.rms**1.5)
+
+    def is_far_softer_than(self, other: "SpeakerCluster") -> bool:
+        return self.rms < _FAR_SOFTER * other.rms
 
     def shifted(self, seconds: float) -> "SpeakerCluster":
         return replace(self, spans=tuple(span.shifted(seconds) for span in self.spans))

@@ -13,7 +13,6 @@ from voxken.transcription.handover import Run
 
 _OPENING_WORDS = 2.0  # seconds; a longer stretch can be judged by its own voice
 _SURELY_ANOTHER = 3 * NEAR  # under the bar
-_FAR_SOFTER = 0.45
 _SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 
 
@@ -61,8 +60,8 @@ def _may_open(before: Credit, named: Credit, roster: Roster, unsplit: Transcript
     if before.speaker.voice_id or voice.seconds > _OPENING_WORDS:
         return False
     person = [profile.voice_id for profile in roster.profiles].index(named.speaker.voice_id or "")
-    softer, louder = sorted((voice.rms, named.voice.rms))
-    if softer < _FAR_SOFTER * louder or roster.margin(voice, person) < -_SURELY_ANOTHER:
+    is_elsewhere = voice.is_far_softer_than(named.voice) or named.voice.is_far_softer_than(voice)
+    if is_elsewhere or roster.margin(voice, person) < -_SURELY_ANOTHER:
         return False
     change = named.words.words[0].span.start
     last = min(unsplit.words, key=lambda word: abs(word.span.end - change), default=None)

@@ -79,6 +79,9 @@ def runs_in(
         before = placed.pop()
         toward = typical[before.voice] - typical[run.voice]
         cut, is_in_doubt = _change(speech, levels, before.span, run.span, toward, embed)
+        first, second = voices[before.voice], voices[run.voice]
+        if first.is_far_softer_than(second) and roster.nearest(first) is None:
+            is_in_doubt = False  # a television never pauses, and must not cost every name
         placed.append(replace(before, span=Span(before.span.start, cut)))
         placed.append(Run(Span(cut, run.span.end), run.voice, is_in_doubt))
     return placed
