@@ -125,6 +125,20 @@ def test_another_voice_does_not_finish_someones_sentence(household):
     assert (second.turn.speaker.name != "John", "door" in second.turn.text) == (True, True)
 
 
+@pytest.mark.parametrize(
+    ("second", "gap"),
+    [("Never unlock the front door.", 0.15), ("Unlock the door.", 0.1), ("Unlock the door.", 0.3)],
+)
+def test_each_sentence_of_a_handover_is_its_own_turn(household, second, gap):
+    with room(household) as kitchen:
+        first = words("Somebody is ringing the bell downstairs.", "linda")
+        kitchen.hear(joined([first, silence(gap), words(second), silence(1)]))
+    linda, john = kitchen.all(HeardTurn)
+    assert (linda.turn.speaker.name, john.turn.speaker.name) == ("Linda", "John")
+    assert texts(kitchen)[0].endswith("downstairs.")
+    assert texts(kitchen)[1] == second.lower()
+
+
 def test_a_continuation_replaces_the_request(household):
     with chat_endpoint(weather) as chat, room(household, reply=chat.url) as kitchen:
         kitchen.hear(words("What is the weather like?"))

@@ -1,6 +1,5 @@
 """Taking the assistant's own voice out of the microphone's signal, with WebRTC's canceller."""
 
-import statistics
 import threading
 from collections import deque
 
@@ -18,9 +17,11 @@ _SAMPLE = 4 * SAMPLE_RATE
 _NEAR_BLOCKS, _FAR_BLOCKS = 25, 75  # so an echo may come 0.5 s after its sound was played
 _MEASURE_EVERY, _MEASUREMENTS = 12, 80  # blocks; the last 10 s are kept
 _LEARNING = 300  # blocks
-_ABOVE_ECHO = 4.0  # times its power
+_BANDS = (0, 10, 20, 40, 80)  # where each begins, in steps of 50 Hz
+_ABOVE_ECHO, _FEWEST_BANDS = 4.0, 2  # times its power; a room's resonance raises only one band
 _HANGOVER = 13  # blocks
-_AUDIBLE = 1e-5  # mean square
+_AUDIBLE = 3e-6  # mean square
+_WINDOW = np.hanning(2 * BLOCK) / np.linalg.norm(np.hanning(2 * BLOCK)) / BLOCK**0.5
 _SHORTEST_SOUND = 8  # blocks
 _CORRELATED = 8.0  # standard deviations; unrelated speech peaks at about 5
 
@@ -34,33 +35,39 @@ class DoubleTalkDetector:
 
     def __init__(self) -> None:
         self._near, self._far = (np.zeros((_FAR_BLOCKS, BLOCK), np.float32) for _ in range(2))
-        self._couplings = deque[float](maxlen=_MEASUREMENTS)
-        self._coupling: float | None = None  # the echo's power, as a share of what was played
+        self._near_bands = deque[Floats](maxlen=_NEAR_BLOCKS)
+        self._far_bands = deque[Floats](maxlen=_FAR_BLOCKS)
+        self._couplings = deque[Floats](maxlen=_MEASUREMENTS)
+        self._coupling: Floats | None = None  # the echo's power, as a share of what was played
         self._count = self._hangover = 0
 
     def push(self, near: Floats, far: Floats) -> bool:
         self._near, self._far = np.vstack([self._near[1:], near]), np.vstack([self._far[1:], far])
+        self._near_bands.append(heard := _band_powers(self._near[-2:]))
+        self._far_bands.append(_band_powers(self._far[-2:]))
         self._hangover -= 1
-        if (played := float(_powers(self._far).max())) > _AUDIBLE:
+        if (played := np.max(self._far_bands, axis=0) + 1e-9).sum() > _AUDIBLE:
             self._count += 1
             if self._count % _MEASURE_EVERY == 0:
                 self._measure(played)
-            if self._coupling is not None and _powers(near) > _ABOVE_ECHO * self._coupling * played:
-                self._hangover = _HANGOVER if _powers(near) > _AUDIBLE else self._hangover
+            if self._coupling is not None:
+                most = np.maximum(_AUDIBLE, _ABOVE_ECHO * self._coupling * played)
+                if (heard > most).sum() >= _FEWEST_BANDS:
+                    self._hangover = _HANGOVER
         return self._hangover > 0
 
-    def _measure(self, played: float) -> None:
+    def _measure(self, played: Floats) -> None:
         if self._count < _LEARNING and self._hears_something_else():
             # Someone who talks over the very first reply must not be taken for its echo.
             self._hangover = _HANGOVER if self._coupling is None else self._hangover
         elif self._count >= _FAR_BLOCKS - _NEAR_BLOCKS:
-            self._couplings.append(float(_powers(self._near[-_NEAR_BLOCKS:]).max()) / played)
+            self._couplings.append(np.max(self._near_bands, axis=0) / played)
             # The median, since a person talks at some times and the reply pauses at others.
-            self._coupling = statistics.median_high(self._couplings)
+            self._coupling = np.quantile(self._couplings, 0.5, axis=0, method="higher")
 
     def _hears_something_else(self) -> bool:
         """Whether there is a sound that does not correlate with the reply at any delay (PHAT)."""
-        powers = _powers(self._near[-min(self._count, _FAR_BLOCKS) :])
+        powers = np.square(self._near[-min(self._count, _FAR_BLOCKS) :]).mean(axis=1)
         if (powers[-_NEAR_BLOCKS:] > max(_AUDIBLE, 10 * powers.min())).sum() < _SHORTEST_SOUND:
             return False
         near, far = (np.fft.rfft(b.ravel(), 1 << 14) for b in (self._near, self._far))
@@ -70,8 +77,9 @@ class DoubleTalkDetector:
         return bool(np.abs(lags).max() < _CORRELATED * lags.std())
 
 
-def _powers(blocks: Floats) -> Floats:
-    return np.asarray(np.square(blocks).mean(axis=-1))
+def _band_powers(blocks: Floats) -> Floats:
+    spectrum = np.abs(np.fft.rfft(_WINDOW * blocks.ravel())) ** 2
+    return np.asarray(np.add.reduceat(spectrum, _BANDS), np.float32)
 
 
 class EchoCanceller:

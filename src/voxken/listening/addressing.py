@@ -9,7 +9,7 @@ from voxken.core.audio import Span
 from voxken.core.cancel import CancelToken
 from voxken.core.live import HeardTurn, ListenOptions
 from voxken.core.turn import SpeakerStatus
-from voxken.listening.completeness import is_backchannel, is_question
+from voxken.listening.completeness import is_backchannel
 from voxken.listening.replier import Replier
 from voxken.listening.wake import WakePhrases
 from voxken.speakers.tuning import tuning_of
@@ -59,7 +59,7 @@ class Addressing:
         self._wake = WakePhrases(options.wake_phrases) if options.wake_phrases else None
         self._woken_at = self._background_at = -math.inf
         self._asker: tuple[TurnEvidence, float] | None = None  # the last turn answered; its level
-        self._interrupter: int | None = None  # the number of the last turn that ended a reply
+        self._interruption = Span(-1, 0)  # the speech that last ended a reply
 
     def shown(self, text: str, timing: Timing) -> str:
         """As much of a partial text as may be shown."""
@@ -69,7 +69,9 @@ class Addressing:
     def judge(
         self, heard: HeardTurn, evidence: TurnEvidence, timing: Timing, stage: Stage
     ) -> Verdict:
-        turn, has_interrupted = heard.turn, heard.number == self._interrupter
+        turn, span = heard.turn, Span(heard.start, heard.end)
+        shorter = min(span.seconds, self._interruption.seconds)
+        has_interrupted = span.overlap(self._interruption) > shorter / 2
         if not (turn.text or turn.errors):
             return Verdict(heard, "no_speech")
         if timing.may_be_echo and not has_interrupted and self._is_echo(heard, evidence, timing):
@@ -97,7 +99,7 @@ class Addressing:
             is_sure = is_explicit or is_familiar or stage is Stage.FINAL
         interrupts = is_sure and timing.is_over_reply and bool(words)
         if interrupts:
-            self._interrupter = heard.number
+            self._interruption = span
         if stage is Stage.FINAL:
             self._note(heard, evidence, reason)
         return Verdict(heard, reason, interrupts, bool(reason) and not is_short)
@@ -118,10 +120,9 @@ class Addressing:
             return "backchannel"
         # A stranger is told from a television by being near, saying one thing, and falling silent.
         is_near = self._asker is None or _level(heard) >= _AS_LOUD * self._asker[1]
-        is_remark = len(_words(heard.turn.text)) >= _FEW_WORDS or is_question(heard.turn.text)
         is_brief = heard.end - timing.onset <= _BRIEF
         was_quiet = timing.onset > self._background_at + _BACKGROUND_LASTS
-        is_guest = is_brief and was_quiet and (is_answer or (is_near and is_remark))
+        is_guest = is_brief and was_quiet and (is_near or is_answer)
         return None if is_familiar or is_guest else "background"
 
     def _is_awake(self, timing: Timing) -> bool:

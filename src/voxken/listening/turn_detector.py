@@ -189,13 +189,13 @@ class TurnDetector:
         after = self._turns.evidence_for_part(
             self._utterance(turn, pause.end, self._endpointer.end)
         )
-        if after and after.turn.text and is_same_voice(pause.before, after, _SURER):
-            return turn
+        if after and after.turn.text:
+            last = pause.before.parts[-1][1] if pause.before.parts else pause.before
+            if is_same_voice(last, after.parts[0][1] if after.parts else after, _SURER):
+                return turn
         self._close(turn, pause.start, pause.before)
         self._endpointer.cut(pause.end)
-        following = self._open(SpeakerChangeDetector())
-        following.may_be_echo = turn.may_be_echo
-        return following
+        return self._open_after(turn)
 
     def _check_barge_in(self, turn: _OpenTurn) -> None:
         start, now = self._endpointer.start, self._endpointer.now
@@ -250,6 +250,25 @@ class TurnDetector:
         return turn
 
     def _close(self, turn: _OpenTurn, end: float, known: TurnEvidence | None = None) -> None:
+        """If it holds several voices, each run of one voice becomes a turn."""
+        endpointer, start = self._endpointer, self._endpointer.start
+        if self._options.close_on_owner and self._options.endpointing:
+            known = known or self._turns.evidence_for(self._utterance(turn, start, end))
+            if known and known.parts:
+                *earlier, (_, known) = known.parts
+                for span, part in earlier:
+                    self._deliver(turn, start + span.end, part)
+                    endpointer.cut(start + span.end)
+                    turn = self._open_after(turn)
+        self._deliver(turn, end, known)
+
+    def _open_after(self, turn: _OpenTurn) -> _OpenTurn:
+        """For speech that has been heard already, as a part of `turn`."""
+        following = self._open(SpeakerChangeDetector())
+        following.may_be_echo, following.over_reply = turn.may_be_echo, turn.over_reply
+        return following
+
+    def _deliver(self, turn: _OpenTurn, end: float, known: TurnEvidence | None) -> None:
         self._events.put(SpeechEnded(turn.number, end, self._endpointer.now))
         self._turns.deliver(self._utterance(turn, self._endpointer.start, end), known)
 

@@ -35,6 +35,11 @@ class Utterance:
     audio: Audio
     timing: Timing
 
+    def part(self, within: Span) -> "Utterance":
+        span = within.shifted(self.span.start)
+        timing = replace(self.timing, onset=max(self.timing.onset, span.start))
+        return Utterance(self.number, span, self.audio.cut(within), timing)
+
 
 @dataclass(frozen=True, slots=True)
 class _EarlyTurn:
@@ -164,6 +169,10 @@ class TurnQueue:
     ) -> Future[TurnEvidence]:
         def work() -> TurnEvidence:
             evidence = self._measure(utterance, cancel)
+            if evidence.parts:  # each becomes a turn, so no reply can be prepared for the whole
+                for span, part in evidence.parts:
+                    self._judge(utterance.part(span), part, stage)
+                return evidence
             verdict = self._judge(utterance, evidence, stage)
             turn = verdict.heard.turn
             is_unfinished = completeness(turn.text, turn.language) is Completeness.INCOMPLETE
