@@ -1,4 +1,5 @@
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -7,11 +8,14 @@ import numpy as np
 from sounds import encoded, silence, spoken, turn_of
 
 from voxken import PcmEncoder
+from voxken.audio import samples
 from voxken.core.audio import joined
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def run(household, name, *arguments, stdin=b""):
-    command = [sys.executable, Path(__file__).parent.parent / "examples" / name, *arguments]
+    command = [sys.executable, EXAMPLES / name, *arguments]
     own = os.environ | {"VOXKEN_HOME": str(household.settings.home)}
     return subprocess.run(command, input=stdin, env=own, stdout=subprocess.PIPE, check=True).stdout
 
@@ -32,3 +36,27 @@ def test_the_voice_bot_keeps_each_persons_note_for_them(household):
     text = household.turn(np.frombuffer(said, "<i2").reshape(-1, 2), 48_000).text.lower()
     assert text.index("nothing yet") < text.index("water the garden")
     assert text.count("garden") == 1
+
+
+def test_the_front_door_opens_only_for_the_permitted_person_who_confirms(voice):
+    for name in samples.ENROLLED:
+        voice.enroll(name, samples.enrolment(name))
+    voice.profiles.update("linda", attributes={"door": "yes"})
+    unlocked, replies = [], []
+    door = runpy.run_path(EXAMPLES / "front_door.py")["FrontDoor"](lambda: unlocked.append(1))
+    ask, confirm = "Please unlock the front door.", "Yes I am sure about that."
+    script = [
+        ("Never unlock the front door.", "linda", None),
+        (ask, "john", "Sorry"),
+        (ask, "linda", "To confirm"),
+        (confirm, "john", "The door stays"),
+        (ask, "linda", "To confirm"),
+        (confirm, "linda", "The door is unlocked"),
+    ]
+    with voice.stream(reply=lambda heard: replies.append(door.answer(heard)), realtime=False) as s:
+        s.push(talk(*(spoken(text, name) for text, name, _ in script)).samples)
+        s.end()
+        list(s)
+    for reply, (*_, expected) in zip(replies, script, strict=True):
+        assert reply.startswith(expected) if expected else reply is None
+    assert unlocked == [1]

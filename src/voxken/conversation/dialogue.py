@@ -20,6 +20,7 @@ from voxken.listening.replier import Playback
 
 # Seconds. A television may never stop, so nothing gives way to a sound for longer than this.
 _REPLY_YIELDS, _ANNOUNCEMENT_YIELDS = 2.0, 10.0
+_FALSE_START = 0.8  # a reply cut off this soon came too early, and the request goes on
 
 
 class State(Enum):
@@ -239,7 +240,8 @@ class Dialogue:
             return
         # What played while the person was already talking was not listened to.
         since = self._sound[1] if self._sound and self._yields(_REPLY_YIELDS) else self._now
-        said, request = reply.playback.until(since).text(), reply.request
+        heard, request = reply.playback.until(since), reply.request
+        said = heard.text() if sum(span.seconds for span, _ in heard.phrases) > _FALSE_START else ""
         self._actions += [Cancel(request), Interrupted(request.number), Remember(request, said)]
         if reply.playback.phrases:
             self.playback = reply.playback.until(self._now)

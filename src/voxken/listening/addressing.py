@@ -85,7 +85,9 @@ class Addressing:
         is_familiar = self._is_familiar(evidence)
 
         reason = self._why_not_ours(heard, timing, rest)
-        if not reason and timing.is_over_reply and not (is_explicit or has_interrupted):
+        outlasts_reply = timing.onset < self._replier.playback.end and not self._was_quiet(timing)
+        is_beside_reply = timing.is_over_reply or outlasts_reply
+        if not reason and is_beside_reply and not (is_explicit or has_interrupted):
             reason = self._why_reply_goes_on(heard, timing, is_familiar)
 
         is_paused, is_short = stage >= Stage.PAUSED, len(words) < _FEW_WORDS
@@ -121,9 +123,11 @@ class Addressing:
         # A stranger is told from a television by being near, saying one thing, and falling silent.
         is_near = self._asker is None or _level(heard) >= _AS_LOUD * self._asker[1]
         is_brief = heard.end - timing.onset <= _BRIEF
-        was_quiet = timing.onset > self._background_at + _BACKGROUND_LASTS
-        is_guest = is_brief and was_quiet and (is_near or is_answer)
+        is_guest = is_brief and self._was_quiet(timing) and (is_near or is_answer)
         return None if is_familiar or is_guest else "background"
+
+    def _was_quiet(self, timing: Timing) -> bool:
+        return timing.onset > self._background_at + _BACKGROUND_LASTS
 
     def _is_awake(self, timing: Timing) -> bool:
         if not self._wake:

@@ -11,7 +11,7 @@ from voxken.listening.addressing import Timing, is_same_voice
 from voxken.listening.endpointing import UNHURRIED, Change, Endpointer
 from voxken.listening.event_queue import EventQueue
 from voxken.listening.replier import Replier
-from voxken.listening.speaker_change import SpeakerChangeDetector
+from voxken.listening.speaker_change import SpeakerChangeDetector, sure_changes
 from voxken.listening.turn_queue import TurnQueue, Utterance
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import SHORTEST_SECONDS, Roster
@@ -224,8 +224,13 @@ class TurnDetector:
                 self._runner.lanes.speaker.attempt(lambda _: measure(), cancel).result().value
             )
             roster, voice = measured or (backend.empty_roster, None)
-            if voice and (change := turn.changes.change_in(voice, roster)):
+            if voice and (change := turn.changes.cut_after(voice, roster, self._changes_in)):
                 self._cut(turn, change, turn.changes)
+
+    def _changes_in(self, span: Span) -> list[float]:
+        start = max(span.start, self._endpointer.start)
+        audio = self._endpointer.speech(Span(start, span.end)).audio
+        return [start + at for at in sure_changes(self._runner.identifier, audio, self._closing)]
 
     def _check_partial(self, turn: _OpenTurn) -> None:
         endpointer, options = self._endpointer, self._options
