@@ -1,4 +1,3 @@
-import contextlib
 import gc
 import json
 import os
@@ -13,6 +12,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from alsa import room
 from sounds import RATE, eventually, sets_of, silence, spoken
 
 from voxken import (
@@ -162,39 +162,17 @@ def test_no_microphone_gives_the_remedy(with_alsa):
 
 def test_the_whole_flow_through_a_real_alsa_device(with_alsa, tmp_path):
     """Piper reads whatever the command shows, into a pipe that ALSA offers as a microphone."""
-    os.mkfifo(pipe := tmp_path / "air")
-    air, lines, finished = (
-        os.open(pipe, os.O_RDWR | os.O_NONBLOCK),
-        queue.SimpleQueue(),
-        threading.Event(),
-    )
-    process = with_alsa(f"""pcm.!default {{ type plug slave {{
-        format S16_LE rate {RATE} channels 1
-        pcm {{ type file file /dev/null infile "{pipe}" slave.pcm {{ type null }} }} }} }}""")
-
-    def breathe():  # at four times real time
-        pending = b""
-        while not finished.wait(0.025):
-            if not lines.empty():
-                pending = bytes(RATE // 2) + (lines.get().samples * 32767).astype("<i2").tobytes()
-            block, pending = pending[:3200].ljust(3200, b"\0"), pending[3200:]
-            with contextlib.suppress(BlockingIOError):
-                os.write(air, block)
-
-    (speaker := threading.Thread(target=breathe)).start()
-    (watchdog := threading.Timer(180, process.kill)).start()
-    try:
-        shown = []
-        for line in process.stderr:
-            shown.append(line)
-            if line.startswith("    "):
-                lines.put(spoken(line.strip()))
-        assert process.wait() == 0, "".join(shown)
-    finally:
-        watchdog.cancel()
-        finished.set()
-        speaker.join()
-        os.close(air)
+    with room(tmp_path, pace=4) as air:
+        process, shown = with_alsa(air.configuration), []
+        (watchdog := threading.Timer(180, process.kill)).start()
+        try:
+            for line in process.stderr:
+                shown.append(line)
+                if line.startswith("    "):
+                    air.say(spoken(line.strip()))
+            assert process.wait() == 0, "".join(shown)
+        finally:
+            watchdog.cancel()
     assert "Enrolled Linda" in process.stdout.read()
     assert "say these words" in "".join(shown)
 
@@ -220,41 +198,19 @@ def test_an_enrolment_borrows_the_device_from_another_listener(device, tmp_path,
 
 
 def test_listen_hears_and_answers_through_real_alsa_devices(with_alsa, tmp_path):
-    os.mkfifo(pipe := tmp_path / "air")
-    air, played = os.open(pipe, os.O_RDWR), tmp_path / "played.raw"
-    slave = f"""type plug slave {{ format S16_LE rate {RATE} channels 1
-        pcm {{ type file slave.pcm {{ type null }}"""
-    process = with_alsa(
-        f"""pcm.!default {{ type asym
-            capture.pcm {{ {slave} file /dev/null infile "{pipe}" }} }} }}
-            playback.pcm {{ {slave} file "{played}" }} }} }} }}""",
-        ("listen", "--json", "--reply", "echo The window is open."),
-    )
-    finished, speech = threading.Event(), queue.SimpleQueue()
-
-    def breathe():
-        pending = b""
-        os.set_blocking(air, False)
-        while not finished.wait(0.025):
-            pending = pending if speech.empty() else speech.get()
-            block, pending = pending[:1600].ljust(1600, b"\0"), pending[1600:]
-            with contextlib.suppress(BlockingIOError):
-                os.write(air, block)
-
-    (speaker := threading.Thread(target=breathe)).start()
-    (watchdog := threading.Timer(120, process.kill)).start()
-    try:
-        assert any("Listening" in line for line in process.stderr)
-        speech.put((spoken("Is the window open?").samples * 32767).astype("<i2").tobytes())
-        assert "window" in json.loads(process.stdout.readline())["text"]
-        assert any("→ The window is open." in line for line in process.stderr)
-        eventually(lambda: played.exists() and played.stat().st_size > RATE)
-        process.send_signal(signal.SIGINT)
-        assert (process.wait(), "Traceback" in process.stderr.read()) == (0, False)
-    finally:
-        watchdog.cancel()
-        process.kill()
-        finished.set()
-        speaker.join()
-        os.close(air)
-    assert np.fromfile(played, "<i2").std() > 500
+    with room(tmp_path) as air:
+        arguments = "listen", "--json", "--reply", "echo The window is open."
+        process = with_alsa(air.configuration, arguments)
+        (watchdog := threading.Timer(120, process.kill)).start()
+        try:
+            assert any("Listening" in line for line in process.stderr)
+            air.say(spoken("Is the window open?"))
+            assert "window" in json.loads(process.stdout.readline())["text"]
+            assert any("→ The window is open." in line for line in process.stderr)
+            eventually(lambda: air.played.exists() and air.played.stat().st_size > RATE)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(), "Traceback" in process.stderr.read()) == (0, False)
+        finally:
+            watchdog.cancel()
+            process.kill()
+    assert np.fromfile(air.played, "<i2").std() > 500

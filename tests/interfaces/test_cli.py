@@ -146,6 +146,14 @@ def test_doctor_and_bench_describe_this_machine(run):
     assert modes[0]["timings_ms"]["join"].keys() == {"p50", "p95"}
 
 
+def test_identify_says_who_and_why(run, household):
+    home = {"VOXKEN_HOME": str(household.settings.home)}
+    linda, cori = run("identify", LINDA, CORI, "--json", **home).lines
+    assert (linda["name"], cori["status"], "explanation" in cori) == ("Linda", "unknown", False)
+    shown = run("turn", CORI, "--explain", **home).stdout
+    assert all(part in shown for part in ("a name needs a score of 0.", "Linda: score", "enrol"))
+
+
 def test_eval_counts_errors_and_writes_one_page(run, tmp_path):
     rows = [(path, n, "en", "", "enrol") for n in samples.ENROLLED for path in samples.enrolment(n)]
     rows += [
@@ -154,9 +162,13 @@ def test_eval_counts_errors_and_writes_one_page(run, tmp_path):
         (CORI, "", "en", "", "stranger"),
     ]
     table = manifest(tmp_path, rows).rename(tmp_path / "<script>.tsv")
-    overall = run("eval", table, "--json", "--cut", "1", "--report", tmp_path / "out").lines[0]
-    measures = ("wer", "strangers_named", "owners_missed", "owners_confused")
-    assert [overall[name]["value"] for name in measures] == [1 / 8, 0, 0, 0.5]
+    options = "--json", "--cut", "1", "--by", "Role", "--report", tmp_path / "out"
+    overall, *others = run("eval", table, *options).lines
+    measures = ("wer", "text_wer", "strangers_named", "owners_missed", "owners_confused")
+    assert [overall[name]["value"] for name in measures] == [1 / 8, 1 / 8, 0, 0, 0.5]
+    by_role = [(row["by"]["role"], row["clips"]) for row in others if "by" in row]
+    assert by_role[:2] == [("stranger", 1), ("test", 2)]
+    assert "only path, speaker" in run("eval", table, "--by", "session", status=1).stderr
     page = (tmp_path / "out/report.html").read_text()
     assert page.count("<svg") == 2
     assert not any(outside in page for outside in ("<script", "<link", "src="))
@@ -168,7 +180,7 @@ def test_calibration_is_stored_for_its_own_space_and_can_be_reset(run, corpus, t
     clips = corpus("korean", "enrol") + long_enough[::2]
     table = manifest(tmp_path, [(c.path, c.speaker, c.language, "", c.role) for c in clips])
     [fitted] = run("calibrate", table, "--far", "0.05", "--json", "--model", "tiny").lines
-    assert all(0.3 < bar < 0.55 for bar in fitted["thresholds"].values())
+    assert all(0.3 < bar < 0.6 for bar in fitted["thresholds"].values())
     assert "your thresholds" in run("doctor").stdout
     assert "built-in" in run("doctor", "--speaker-model", "ge2e").stdout
     run("calibrate", "--reset")

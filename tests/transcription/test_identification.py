@@ -1,7 +1,8 @@
 import asyncio
+import json
 
 import pytest
-from sounds import silence, turn_of
+from sounds import sets_of, silence, turn_of
 
 from voxken import Cancelled, CancelToken, ModelError, Voxken
 from voxken.core.audio import joined
@@ -24,6 +25,17 @@ def test_identify_heeds_candidates_and_a_cancel_and_counts_other_voices(househol
     (cancel := CancelToken()).set()
     with pytest.raises(Cancelled):
         household.identify(LINDA, cancel=cancel)
+
+
+def test_a_calibration_stored_by_the_first_release_still_sets_the_rate(voice):
+    voice.enroll("Linda", sets_of("linda"))
+    usual, inspector = voice.identify(CORI).explanation.required_score, voice.inspector()
+    rows = [{"seconds": 3, "mean": 0.1, "alone": [0.1, 0.1], "in_household": [0.1, 0.1]}]
+    released = json.dumps({"far": 0.001, "languages": {"en": rows}})
+    voice.store.set_calibration(f"{inspector.roster().space.id}-r1", released)
+    assert voice.identify(CORI).explanation.required_score > usual + 0.05
+    inspector.store_calibration(None)
+    assert voice.identify(CORI).explanation.required_score == usual
 
 
 def test_a_failed_speaker_model_is_an_error_and_not_an_unknown_voice(household, monkeypatch):
