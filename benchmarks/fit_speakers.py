@@ -82,23 +82,26 @@ def settings_of(members, trials, same_voice):
         pool = np.flatnonzero([member.group in groups for member in members])
         return scores.households(own, pool, size) if len(pool) >= size + 5 else None
 
-    def seen(name, pairs):
+    def seen(name, pairs, weight=1):
         terms = np.zeros((len(pairs.score), len(TERMS)), np.float32)
         folds = np.sort([turn_folds[pairs.trial], member_folds[pairs.member]], axis=0).T
         for pair, cohort in cohorts.items():
             if (rows := (folds == pair).all(axis=1)).any():
                 terms[rows] = scores.terms(pairs.where(rows), cohort)
-        return Setting(name, pairs, terms, conditions[pairs.trial])
+        return Setting(name, pairs, terms, conditions[pairs.trial], weight=weight)
 
     for group in (groups := dict.fromkeys(member.group for member in members)):
+        weight = 1 / len(CHANNELS) if channel_of(group) else 1  # most users have no line at all
         for size in SIZES:
             if pairs := households([group], size):
-                yield seen(f"{group}, {size}", pairs)
+                yield seen(f"{group}, {size}", pairs, weight)
         lacking = group.split()[-1]
         rest = [trial for trial in turns if lacking not in trial.group]
         if pairs := households([group], 5):
             terms = scores.terms(pairs, cohort_of(rest))
-            yield Setting(f"{group}, unseen", pairs, terms, conditions[pairs.trial], UNSEEN_LEEWAY)
+            yield Setting(
+                f"{group}, unseen", pairs, terms, conditions[pairs.trial], UNSEEN_LEEWAY, weight
+            )
     for size in MIXED_SIZES:
         if pairs := households([kind for kind in KINDS if kind in groups], size):
             yield seen(f"mixed, {size}", pairs)
@@ -135,7 +138,7 @@ def answers(members, scenes, roster, twins):
 
 def conversation_rise(members, data, roster):
     """The least that is safe, across a room and near the microphone. None without enough data."""
-    near = [trial for trial in data.trials if trial.condition in ("3 s", "1 s")]
+    near = [t for t in data.trials if t.condition in ("3 s", "1 s") and t.group in KINDS]
     others = defaultdict(list)
     for place, scenes in enumerate((data.scenes, [near])):
         for group, is_own, _, helped in answers(members, scenes, roster, twins_in(data)):
@@ -160,7 +163,9 @@ def fitted(data, is_allowed=lambda speaker, group: True):
     trials = [t for t in data.trials if is_usable(t) and is_allowed(t.clip.speaker, t.group)]
     same_voice = ONE_VOICE.get(data.roster.space.family, ONE_VOICE[None])
     settings = list(settings_of(members, trials, same_voice))
-    start = Calibration(None, {"constant": 0.3, "length": 0.04, "rivals": 0.3})
+    start = Calibration(
+        None, {"constant": 0.3, "length": 0.04, "rivals": 0.4, "turn_x_person": 0.3}
+    )
     calibration = fit(settings, FAR, replace(start, cohort=cohort_of(trials)), pull=0.01)
     roster = replace(data.roster, calibration=calibration)
     return replace(calibration, conversation=conversation_rise(members, data, roster))

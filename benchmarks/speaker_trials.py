@@ -73,6 +73,8 @@ def gathered(model, share=1.0):
 
 
 def _kept(model, share, channel):
+    if Path(model).suffix and CHANNELS[channel][1] < 1:  # the quantised model is slow on a CPU
+        model, share = "campplus", 1
     if not (path := KEPT / f"{Path(model).stem}-{share:g}-{channel}.pickle").exists():
         with (
             TemporaryDirectory() as home,

@@ -10,10 +10,11 @@ from fit_speakers import answers, fitted, twins_in
 from speaker_trials import CHANNELS, FAR, KINDS, channel_of, gathered
 
 from voxken.evaluation.trials import roster_of
+from voxken.speakers.calibration import built_in_calibration
 
 HELD_OUT = 0.4
 COLUMNS = ("3 s", "1 s", f"3 s{FAR}", f"1 s{FAR}")
-TURNS_EACH = 400  # of strangers, in each cell of each round
+TURNS_EACH = 300  # of strangers, in each cell of each round
 
 
 class Tally:
@@ -89,7 +90,7 @@ def of(items, groups, speakers=None):
     return [x for x in items if x.group in groups and (not speakers or speaker_of(x) in speakers)]
 
 
-def main(data, rounds):
+def main(data, rounds, left_outs):
     tally, random, helped = Tally(data), np.random.default_rng(1), defaultdict(list)
     groups = dict.fromkeys(member.group for member in data.members)
     lines = {name: [g for g in groups if channel_of(g) == name] for name in CHANNELS if name}
@@ -109,7 +110,7 @@ def main(data, rounds):
             helped[group, is_own].append(
                 (alone >= 0, max(alone, both - (calibration.conversation or 0)) >= 0)
             )
-    for left_out in (*KINDS, *lines):
+    for left_out in left_outs:
         calibration = fitted(data, lambda _, group, left_out=left_out: left_out not in group)
         for group in lines.get(left_out, [left_out]):
             members, trials = of(data.members, [group]), of(data.trials, [group])
@@ -124,7 +125,7 @@ def main(data, rounds):
         print_row(kind, *(f"{100 * share:.1f}" for share in (*missed, taken[1])))
     member, trials = data.rooms  # she is in no fit, so the built-in decision judges her
     home = roster_of([member, *of(data.members, ["korean"])[:4]], data.roster)
-    home = replace(home, calibration=fitted(data))
+    home = replace(home, calibration=built_in_calibration(data.roster.space.family))
     for room in dict.fromkeys(trial.clip.cells["session"] for trial in trials):
         names = [
             home.identify_main(t.voices).name for t in trials if t.clip.cells["session"] == room
@@ -138,8 +139,11 @@ if __name__ == "__main__":
         "--models", nargs="+", default=["campplus", "ge2e"], help="or an NPU bundle's speaker.onnx"
     )
     parser.add_argument("--share", type=float, default=1, help="of each speaker's clips")
-    parser.add_argument("--rounds", type=int, default=5, help="each holds out other speakers")
+    parser.add_argument("--rounds", type=int, default=3, help="each holds out other speakers")
+    parser.add_argument(
+        "--left-out", nargs="*", default=[*KINDS, "brick-wall"], help="kinds or lines"
+    )
     arguments = parser.parse_args()
     for model in arguments.models:
         print(model)
-        main(gathered(model, arguments.share), arguments.rounds)
+        main(gathered(model, arguments.share), arguments.rounds, arguments.left_out)

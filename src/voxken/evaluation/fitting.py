@@ -32,6 +32,7 @@ class Setting:
     terms: Floats
     conditions: Indices  # of each pair
     leeway: float = 1.0  # times the rate that other settings may have
+    weight: float = 1.0  # how much it counts beside them
 
 
 def fit(settings: Sequence[Setting], far: float, start: Calibration, pull: float) -> Calibration:
@@ -68,13 +69,15 @@ def _minimised(settings: Sequence[Setting], rate: float, first: Doubles, pull: f
     scores = np.concatenate([s.pairs.score for s in settings])
     terms = np.concatenate([s.terms for s in settings]).astype(float)
     is_owner = np.concatenate([s.pairs.is_owner for s in settings])
-    limits = np.concatenate([np.full(len(s.terms), rate * s.leeway) for s in settings])
+    sizes = [len(s.terms) for s in settings]
+    limits = np.repeat([rate * s.leeway for s in settings], sizes)
+    weights = np.repeat([s.weight for s in settings], sizes)
     cells = np.concatenate([s.conditions * len(settings) + n for n, s in enumerate(settings)])
     cells = np.unique(cells, return_inverse=True)[1]
-    # Every condition of every setting counts alike, however many turns it has.
+    # Every condition of a setting counts alike, however many turns it has.
     peers = np.bincount(2 * cells + is_owner)[2 * cells + is_owner]
-    shares = 1 / peers / np.where(is_owner, 1, limits)
-    is_near = is_owner | (scores - terms @ first > -15 * _SOFTNESS)  # the rest add nothing
+    shares = np.where(is_owner, weights, np.sqrt(weights) / limits) / peers  # rates get squared
+    is_near = is_owner | (scores - terms @ first > -12 * _SOFTNESS)  # the rest add nothing
     scores, terms, is_owner = scores[is_near], terms[is_near], is_owner[is_near]
     count, cells, shares = cells.max() + 1, cells[is_near], shares[is_near]
 
@@ -87,7 +90,7 @@ def _minimised(settings: Sequence[Setting], rate: float, first: Doubles, pull: f
         gradient = terms.T @ (slopes * named * (1 - named)) / count
         return value / count + pull * moved @ moved, gradient + 2 * pull * moved * _SOFTNESS
 
-    steps = minimize(cost, np.zeros(len(first)), jac=True, method="L-BFGS-B", tol=1e-8).x
+    steps = minimize(cost, np.zeros(len(first)), jac=True, method="L-BFGS-B", tol=1e-7).x
     return np.asarray(first + steps * _SOFTNESS)
 
 
