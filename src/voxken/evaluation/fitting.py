@@ -1,7 +1,7 @@
 """Finding the weights of the bar: few owners missed, and few strangers named in any condition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,8 @@ Doubles = NDArray[np.float64]
 HEADROOM = 0.8  # of the rate asked for is spent: single conditions and new speakers vary around it
 
 _SOFTNESS = 0.02  # in cosine; a decision is smoothed over this much, so that it has a gradient
-_STRANGER_COST = (
-    0.035  # in owners missed, of strangers named at the rate spent; grows as its square
-)
+_STRANGER_COST = 0.02  # in owners missed, for strangers named at the rate; it grows as the square
+_ROUNDS = 3
 _RATES = 4.0  # the bar's slope is measured between the rate and this many times it
 
 
@@ -39,10 +38,16 @@ def fit(settings: Sequence[Setting], far: float, start: Calibration, pull: float
     """`pull` keeps the weights near `start`'s where the data say little."""
     first = np.array([start.weights.get(term, 0.0) for term in TERMS])
     level = np.eye(len(TERMS))[0]
-    weights = first + level * _rise_for(settings, first, HEADROOM * far)
-    weights = _minimised(settings, HEADROOM * far, weights, pull)
-    weights += level * _rise_for(settings, weights, HEADROOM * far)
-    per_log_far = -_rise_for(settings, weights, _RATES * HEADROOM * far) / np.log(_RATES)
+    first += level * _rise_for(settings, first, rate := HEADROOM * far)
+    weights, pressed = first, settings
+    for _ in range(_ROUNDS):  # a setting that is still over its rate counts for more in the next
+        weights = _minimised(pressed, rate, weights, first, pull)
+        excess = (max(1, _rate_of(each, weights) / (rate * each.leeway)) for each in settings)
+        pressed = [
+            replace(s, leeway=s.leeway / e**1.5) for s, e in zip(pressed, excess, strict=True)
+        ]
+    weights += level * _rise_for(settings, weights, rate)
+    per_log_far = -_rise_for(settings, weights, _RATES * rate) / np.log(_RATES)
     return Calibration(
         far,
         dict(zip(TERMS, weights.round(4).tolist(), strict=True)),
@@ -65,9 +70,15 @@ def _margins(setting: Setting, weights: Doubles) -> Doubles:
     return np.asarray(setting.pairs.score - setting.terms @ weights)
 
 
-def _minimised(settings: Sequence[Setting], rate: float, first: Doubles, pull: float) -> Doubles:
+def _rate_of(setting: Setting, weights: Doubles) -> float:
+    return float(np.mean(_margins(setting, weights)[~setting.pairs.is_owner] >= 0))
+
+
+def _minimised(
+    settings: Sequence[Setting], rate: float, start: Doubles, anchor: Doubles, pull: float
+) -> Doubles:
     scores = np.concatenate([s.pairs.score for s in settings])
-    terms = np.concatenate([s.terms for s in settings]).astype(float)
+    terms = np.concatenate([s.terms for s in settings])
     is_owner = np.concatenate([s.pairs.is_owner for s in settings])
     sizes = [len(s.terms) for s in settings]
     limits = np.repeat([rate * s.leeway for s in settings], sizes)
@@ -77,21 +88,24 @@ def _minimised(settings: Sequence[Setting], rate: float, first: Doubles, pull: f
     # Every condition of a setting counts alike, however many turns it has.
     peers = np.bincount(2 * cells + is_owner)[2 * cells + is_owner]
     shares = np.where(is_owner, weights, np.sqrt(weights) / limits) / peers  # rates get squared
-    is_near = is_owner | (scores - terms @ first > -12 * _SOFTNESS)  # the rest add nothing
-    scores, terms, is_owner = scores[is_near], terms[is_near], is_owner[is_near]
-    count, cells, shares = cells.max() + 1, cells[is_near], shares[is_near]
+    count = cells.max() + 1
+    # The terms are strongly correlated, so the search moves along whitened ones.
+    sample = terms[:: 1 + len(terms) // 50_000].astype(float)
+    moments = sample.T @ sample / len(sample) + 1e-4 * np.eye(len(start))
+    axes = _SOFTNESS * np.linalg.inv(np.linalg.cholesky(moments)).T
 
     def cost(steps: Doubles) -> tuple[float, Doubles]:
-        moved = steps * _SOFTNESS
-        named = expit((scores - terms @ (first + moved)) / _SOFTNESS)
+        tried = start + axes @ steps
+        named = expit((scores - terms @ tried.astype(np.float32)) / _SOFTNESS)
         rates = np.bincount(cells, named * shares * ~is_owner)
         value = ((1 - named) * shares * is_owner).sum() + _STRANGER_COST * (rates**2).sum()
         slopes = np.where(is_owner, 1, -2 * _STRANGER_COST * rates[cells]) * shares
-        gradient = terms.T @ (slopes * named * (1 - named)) / count
-        return value / count + pull * moved @ moved, gradient + 2 * pull * moved * _SOFTNESS
+        gradient = (slopes * named * (1 - named)).astype(np.float32) @ terms / (count * _SOFTNESS)
+        moved = tried - anchor
+        return value / count + pull * moved @ moved, axes.T @ (gradient + 2 * pull * moved)
 
-    steps = minimize(cost, np.zeros(len(first)), jac=True, method="L-BFGS-B", tol=1e-7).x
-    return np.asarray(first + steps * _SOFTNESS)
+    steps = minimize(cost, np.zeros(len(start)), jac=True, method="L-BFGS-B", tol=1e-6).x
+    return np.asarray(start + axes @ steps)
 
 
 def _odds(settings: Sequence[Setting], weights: Doubles) -> tuple[float, float] | None:

@@ -18,6 +18,7 @@ from voxken.speakers.tuning import tuning_of
 
 SHORTEST_SECONDS = 0.4
 NEAR = 0.1  # under the bar, in cosine: not enough for a name, but few strangers come this close
+HELPED = 0.13  # the furthest under the bar that earlier turns can still lift a voice from
 
 _LOOKALIKE_MARGIN = 2.0  # times the usual one
 _EXPLAINED = 3  # people
@@ -76,7 +77,7 @@ class Roster:
         bars = self._bars(voice, scores, nearest)
         best, margins, basis = int(nearest[0]), scores[nearest] - bars, Basis.VOICE
         profile = self.profiles[best]
-        if -2 * NEAR < margins[0] < 0:  # the voice itself must come near: recency names nobody
+        if -HELPED < margins[0] < 0:  # the voice itself must come near: recency names nobody
             helped = self._score_with(voice, best, (recent or {}).get(profile.voice_id)) - bars[0]
             if helped >= 0:
                 margins[0], basis = helped, Basis.CONVERSATION
