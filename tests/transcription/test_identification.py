@@ -39,6 +39,6 @@ def test_a_calibration_stored_by_the_first_release_still_sets_the_rate(voice):
 
 
 def test_a_failed_speaker_model_is_an_error_and_not_an_unknown_voice(household, monkeypatch):
-    monkeypatch.setattr(household._wiring().backend().diarizer, "voices", lambda *_: 1 / 0)
+    monkeypatch.setattr(household._wiring().backend().diarizer, "voices", lambda *_, **__: 1 / 0)
     with pytest.raises(ModelError, match="division"):
         household.identify(LINDA)

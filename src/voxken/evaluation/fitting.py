@@ -47,7 +47,8 @@ def fit(settings: Sequence[Setting], far: float, start: Calibration, pull: float
             replace(s, leeway=s.leeway / e**1.5) for s, e in zip(pressed, excess, strict=True)
         ]
     weights += level * _rise_for(settings, weights, rate)
-    per_log_far = -_rise_for(settings, weights, _RATES * rate) / np.log(_RATES)
+    rises = ([_rise_for([each], weights, r) for r in (rate, _RATES * rate)] for each in settings)
+    per_log_far = np.median([strict - lax for strict, lax in rises]) / np.log(_RATES)
     return Calibration(
         far,
         dict(zip(TERMS, weights.round(4).tolist(), strict=True)),
