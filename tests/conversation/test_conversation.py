@@ -41,8 +41,8 @@ def texts(kitchen):
 
 
 @ECHO
-def test_stop_ends_a_reply_at_once(household, echo):
-    with room(household, echo, reply=lambda heard: weather(heard.turn.text)) as kitchen:
+def test_stop_ends_a_reply_at_once_and_gets_no_answer(household, echo):
+    with chat_endpoint(weather) as chat, room(household, echo, reply=chat.url) as kitchen:
         ask(kitchen)
         kitchen.wait(3)
         kitchen.hear(words("Stop!"))
@@ -50,6 +50,7 @@ def test_stop_ends_a_reply_at_once(household, echo):
         kitchen.wait(1)
     assert kitchen.times(ReplySoftened)[0] < end
     assert kitchen.times(Interrupted)[0] < end + 0.5
+    assert (texts(kitchen)[1][:4], len(chat.requests)) == ("stop", 1)
 
 
 @ECHO

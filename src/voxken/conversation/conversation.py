@@ -128,7 +128,7 @@ class Conversation:
     def withdraw(self) -> None:
         self._send(d.Signal.WITHDRAWN)
 
-    def answer(self, heard: HeardTurn) -> None:
+    def answer(self, heard: HeardTurn, only_stops: bool) -> None:
         """In real time, a new answer replaces the one before; otherwise each runs to its end."""
 
         def step() -> None:
@@ -136,7 +136,9 @@ class Conversation:
             is_drafted = isinstance(draft, _Job) and draft.source == heard
             self._step(d.Asked(draft if draft and is_drafted else _Job(heard.number, heard)))
 
-        if not (self._respond and heard.turn.text):
+        # A chat would only talk on after "Stop", but a command may have music or a timer to stop.
+        is_wanted = self._respond and (self._respond.has_side_effects or not only_stops)
+        if not (is_wanted and heard.turn.text):
             self.sound_passed(heard.number)
         elif self._options.realtime:
             self._run(step)

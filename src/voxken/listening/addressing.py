@@ -15,12 +15,14 @@ from voxken.listening.wake import WakePhrases
 from voxken.speakers.tuning import tuning_of
 from voxken.transcription.turn import TurnEvidence
 
-_STOP = re.compile(
+_STOP_WORDS = (
     r"(?:(?:no|oh|ok|okay|hey|please|just|아니|아|야|이제) )*"
     r"(?:(?:stop|wait|hold on|hang on|cancel|(?:be )?quiet|shut up|(?:that s )?enough)\b"
-    r"|never ?mind|그만|멈춰|잠깐|잠시만|됐어|조용|취소|중지|정지|스톱"
-    r"|(?:no|start?|stopped)$)"  # a lone "stop" is often recognised as one of the last three
+    r"|never ?mind|(?:그만|멈춰|잠깐|잠시만|됐어|조용|취소|중지|정지|스톱)\w*)"
 )
+# A lone "stop" is often recognised as one of the other words here.
+_BEGINS_WITH_STOP = re.compile(rf"{_STOP_WORDS}|(?:no|start?|stopped)$")
+_ONLY_STOP = re.compile(rf"(?:{_STOP_WORDS} ?)+(?:(?:it|that|talking|now|please|해|해줘) ?)*")
 _FEW_WORDS = 3
 _BRIEF = 4.0  # seconds; a television goes on for longer than someone who cuts in
 _AS_LOUD = 0.7  # of the level of the person being answered
@@ -49,6 +51,7 @@ class Verdict:
     reason: str | None  # why it is ignored
     interrupts: bool = False
     is_dismissed: bool = False  # enough has been heard for the reply to stop giving way
+    only_stops: bool = False  # it ended a reply, and asks for nothing more
 
 
 class Addressing:
@@ -80,7 +83,7 @@ class Addressing:
         if rest is not None:
             heard = replace(heard, turn=replace(turn, text=rest))
         words = _words(turn.text)
-        is_stop = bool(_STOP.match(" ".join(words)))
+        is_stop = bool(_BEGINS_WITH_STOP.match(" ".join(words)))
         is_explicit = is_stop or rest is not None
         is_familiar = self._is_familiar(evidence)
 
@@ -104,7 +107,8 @@ class Addressing:
             self._interruption = span
         if stage is Stage.FINAL:
             self._note(heard, evidence, reason)
-        return Verdict(heard, reason, interrupts, bool(reason) and not is_short)
+        only_stops = (interrupts or has_interrupted) and _is_only_stop(heard.turn.text)
+        return Verdict(heard, reason, interrupts, bool(reason) and not is_short, only_stops)
 
     def _why_not_ours(self, heard: HeardTurn, timing: Timing, rest: str | None) -> str | None:
         speaker = heard.turn.speaker
@@ -178,6 +182,12 @@ def is_same_voice(first: TurnEvidence, second: TurnEvidence, margin: float = 0.0
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _is_only_stop(text: str) -> bool:
+    return len(words := _words(text)) <= 2 * _FEW_WORDS and bool(
+        _ONLY_STOP.fullmatch(" ".join(words))
+    )
 
 
 def _level(heard: HeardTurn) -> float:

@@ -35,7 +35,7 @@ class Pace:
 
 UNHURRIED = Pace()  # nobody is waiting for a reply
 CAREFUL = Pace(0.48)  # the responder may act, so ending a turn too soon has a cost
-QUICK = Pace(0.32, 0.1)  # a reply that began too soon is replaced, and no harm is done
+QUICK = Pace(0.35, 0.1)  # a reply that began too soon is replaced, and no harm is done
 
 
 class Change(Enum):

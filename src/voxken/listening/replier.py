@@ -101,7 +101,8 @@ class Replier(Protocol):
     def withdraw(self) -> None:
         """The turn was not over."""
 
-    def answer(self, heard: HeardTurn) -> None: ...
+    def answer(self, heard: HeardTurn, only_stops: bool) -> None:
+        """With `only_stops`, the turn has ended a reply and asks for nothing more."""
 
     def say(self, text: str | Iterable[str], **options: Any) -> int: ...
 

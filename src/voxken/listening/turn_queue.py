@@ -176,7 +176,8 @@ class TurnQueue:
             verdict = self._judge(utterance, evidence, stage)
             turn = verdict.heard.turn
             is_unfinished = completeness(turn.text, turn.language) is Completeness.INCOMPLETE
-            if stage is Stage.PAUSED and turn.text and not (verdict.reason or is_unfinished):
+            is_request = turn.text and not (verdict.reason or verdict.only_stops or is_unfinished)
+            if stage is Stage.PAUSED and is_request:
                 self._replier.draft(verdict.heard, cancel)
             return evidence
 
@@ -211,7 +212,7 @@ class TurnQueue:
         if verdict.reason:
             return self._ignore(heard.number, verdict.reason)
         self._events.put(heard)
-        return self._replier.answer(heard)
+        return self._replier.answer(heard, verdict.only_stops)
 
     def _ignore(self, number: int, reason: str) -> None:
         self._events.put(Ignored(number, reason))
