@@ -35,8 +35,9 @@ _SELDOM_LAST = _words("some also just then so when while which plus without extr
 _KOREAN_FILLERS = _words(
     "그 저 어 음 그리고 그런데 근데 그래서 그러니까 하지만 그럼 또 좀 또는 및 그냥"
 )
+_KOREAN_SURELY_FINAL = re.compile("[요죠다]$")  # Whisper often leaves Korean without full stops
 _KOREAN_FINAL = re.compile(
-    "(?:[요죠다까냐니네자라야어아해줘봐래게돼워와져려쳐켜꺼지나군걸오]|거든|구나|안녕|그만)$"
+    "(?:[까냐니네자라야어아해줘봐래게돼워와져려쳐켜꺼지나군걸오]|거든|구나|안녕|그만)$"
 )
 _KOREAN_CONTINUING = re.compile(
     "(?:[은는을를에의와과로도면며고서]|[이가]|지만|는데|은데|한데|(?<![습합입됩갑옵])니까|부터|까지"
@@ -107,7 +108,7 @@ def _of_korean(last: str, is_closed: bool, is_asked: bool) -> Completeness:
         return Completeness.COMPLETE
     if _KOREAN_CONTINUING.search(last):
         return Completeness.INCOMPLETE
-    is_complete = is_closed and _KOREAN_FINAL.search(last)
+    is_complete = _KOREAN_SURELY_FINAL.search(last) or (is_closed and _KOREAN_FINAL.search(last))
     return Completeness.COMPLETE if is_complete else Completeness.UNSURE
 
 

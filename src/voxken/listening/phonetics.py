@@ -5,8 +5,8 @@ Both scripts map to one small alphabet, so that "Jarvis" and "자비스" come ou
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 
 # Capitals: C as in church, J as in judge, S as in ship, T as in thin, N as in sing, Y as in yes.
 # R is an r that closes a syllable, and U is the vowel that Korean adds to a foreign consonant.
@@ -30,6 +30,7 @@ _ROMANISED_KOREAN = (
     (r"j", "J"), (r"ng(?![aeiou@Uyw])", "N"), (r"y", "Y"),
 )  # fmt: skip
 
+_LONGEST_WORD = 100
 _VOWELS = "aeiou@U"
 _FAINT = "URhYw"  # often not heard, or not written
 _ALIKE = "pb bv pf fv td kg sz sS CJ CS Jz gJ Ts Tt Td Tf lr lR rR mn nN iY uw vw".split()
@@ -38,18 +39,17 @@ _NEAR_VOWELS = "ae ei ou ao a@ e@ o@ u@ iU uU @U".split()
 
 def phones(word: str) -> str:
     """Letters of other scripts stand for themselves."""
-    found = ""
-    for run in re.findall(r"[가-힣]+|\d+|[^\W\d_가-힣]+", _folded(word)):
-        found += _phones_of_run(run)
-    return found
+    runs = re.findall(r"[가-힣]+|\d+|[^\W\d_가-힣]+", _folded(word[:_LONGEST_WORD]))
+    return "".join(map(_phones_of_run, runs))
 
 
+@lru_cache(maxsize=1024)
 def weight(sounds: str) -> float:
     """What it costs to lose them all."""
     return sum(map(_gap_cost, _undoubled(sounds)))
 
 
-def distances(wanted: str, heard: Iterator[str]) -> Iterator[float]:
+def distances(wanted: str, heard: Iterable[str]) -> Iterator[float]:
     """The edit distance from `wanted` to the first of the words heard, the first two, and so on."""
     wanted, last = _undoubled(wanted), ""
     row = [weight(wanted[:n]) for n in range(len(wanted) + 1)]
