@@ -5,7 +5,16 @@ import time
 from unittest.mock import patch
 
 import numpy as np
-from corpus import audio_of, clips, dev_other, enrolment_sets, print_row, spread, trimmed
+from corpus import (
+    audio_of,
+    clips,
+    dev_other,
+    end_of_speech,
+    enrolment_sets,
+    print_row,
+    spread,
+    trimmed,
+)
 from live import RATE, household, in_real_time
 from live import room as quiet
 from room import LONG_REPLY, chat_endpoint, room
@@ -13,17 +22,11 @@ from sounds import spoken
 from speech import REPLIES
 
 from voxken import HeardTurn, Interrupted, ReplyAudio, ReplyEnded
-from voxken.audio.speech import find_speech
 from voxken.core.audio import Span, joined
 
-ECHOES = {"no echo": 0.0, "echo at -15 dB": 0.18, "echo at -3 dB": 0.7}
+ECHOES = {"no echo": 0.0, "echo near -15 dB": 0.18, "echo near -3 dB": 0.7}
 LEVEL = 0.07  # the RMS of people's speech, which is about that of a reply
 ORDERS = clips("orders", "test")
-
-
-def end_of_speech(voice, audio):
-    speech = find_speech(audio, voice._wiring().backend().detector)
-    return (np.flatnonzero(speech.probabilities > 0.5)[-1] + 1) * speech.step
 
 
 def wait_for_reply(voice, audio, url):

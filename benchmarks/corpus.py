@@ -46,6 +46,11 @@ def trimmed(voice, audio):
     return audio.cut(Span(voiced[0].start, voiced[-1].end))
 
 
+def end_of_speech(voice, audio):
+    speech = find_speech(audio, voice._wiring().backend().detector)
+    return (np.flatnonzero(speech.probabilities > 0.5)[-1] + 1) * speech.step
+
+
 def spread(items, count):
     """At most `count`, evenly through the list, so that every speaker has a share."""
     return [items[n] for n in np.unique(np.linspace(0, len(items) - 1, count).astype(int))]

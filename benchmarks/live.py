@@ -1,4 +1,4 @@
-"""Live listening: finding turns, the wait for each, the wait for a reply, idle load, and memory."""
+"""Live listening: finding turns, the wait for each, idle load, and memory."""
 
 import argparse
 import json
@@ -21,12 +21,11 @@ from corpus import (
     spread,
     trimmed,
 )
-from peers import THREADS, Campplus, FasterWhisper, kokoro_onnx
+from peers import THREADS, Campplus, FasterWhisper
 from serving import served
-from speech import REPLIES, peer_chunks
 from websockets.sync.client import connect
 
-from voxken import HeardTurn, ReplyAudio, SpeechEnded, Voxken
+from voxken import HeardTurn, SpeechEnded, Voxken
 from voxken.audio.pcm import pcm16
 from voxken.core.audio import Audio, Span, joined
 
@@ -175,20 +174,6 @@ def lateness(line, audio):
         return time.perf_counter() - start.result() - endpoint
 
 
-def replying(voice):
-    whisper, kokoro, rows = FasterWhisper("base"), kokoro_onnx(), []
-    for clip, reply in zip(spread(SHORT["English"], len(REPLIES)), REPLIES, strict=True):
-        seen = stamped(voice, audio_of(clip), ReplyAudio, reply=lambda _: reply, language="en")  # noqa: B023
-        # The peer's Silero and pause are taken to cost the same as ours.
-        start = time.perf_counter()
-        whisper(audio_of(clip).samples, "en")
-        next(chunks := peer_chunks(kokoro, reply, "af_heart"))
-        rows.append((time.perf_counter() - start, seen[ReplyAudio][0] - endpoint_of(seen)))
-        chunks.close()
-    theirs, ours = 1000 * (PAUSE + np.median(rows, axis=0))
-    print(f"End of speech to first reply audio: {theirs:.0f} / {ours:.0f} ms, {theirs / ours:.1f}x")
-
-
 def idling(voice):
     with voice.stream(reply=lambda _: "") as stream:
         start = time.process_time()
@@ -209,7 +194,7 @@ def lasting(voice):
 
 
 # Memory is measured before any peer is loaded.
-_PARTS = lasting, finding, closing, waiting, waiting_over_realtime, replying, idling
+_PARTS = lasting, finding, closing, waiting, waiting_over_realtime, idling
 PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
