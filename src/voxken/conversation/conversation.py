@@ -17,7 +17,14 @@ from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import Cancelled, VoxkenError, first_line
 from voxken.core.faults import log_fault
-from voxken.core.live import HeardTurn, Interrupted, ListenOptions, ReplyAudio
+from voxken.core.live import (
+    HeardTurn,
+    Interrupted,
+    ListenOptions,
+    ReplyAudio,
+    ReplyRestored,
+    ReplySoftened,
+)
 from voxken.listening.endpointing import CAREFUL, QUICK, UNHURRIED, Pace
 from voxken.listening.event_queue import EventQueue
 from voxken.listening.replier import Playback
@@ -208,6 +215,8 @@ class Conversation:
                     self._echo.play(action.chunk)
                 elif isinstance(action, Interrupted):
                     self._echo.stop()
+                elif isinstance(action, ReplySoftened | ReplyRestored):
+                    self._echo.is_softened = isinstance(action, ReplySoftened)
                 self._events.put(action)
 
     def _make(self, job: _Job) -> None:

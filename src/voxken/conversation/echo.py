@@ -16,6 +16,7 @@ _TAIL = SAMPLE_RATE  # for the devices' delays and the room
 _SAMPLE = 4 * SAMPLE_RATE
 _NEAR_BLOCKS, _FAR_BLOCKS = 25, 75  # so an echo may come 0.5 s after its sound was played
 _MEASURE_EVERY, _MEASUREMENTS = 12, 80  # blocks; the last 10 s are kept
+_FEWEST_MEASUREMENTS = 3
 _LEARNING = 300  # blocks
 _BANDS = (0, 10, 20, 40, 80)  # where each begins, in steps of 50 Hz
 _ABOVE_ECHO, _FEWEST_BANDS = 4.0, 2  # times its power; a room's resonance raises only one band
@@ -41,20 +42,25 @@ class DoubleTalkDetector:
         self._coupling: Floats | None = None  # the echo's power, as a share of what was played
         self._count = self._hangover = 0
 
-    def push(self, near: Floats, far: Floats) -> bool:
+    def push(self, near: Floats, far: Floats, is_softened: bool) -> bool:
+        """While the reply is softened, its echo is no measure of the echo at full volume."""
         self._near, self._far = np.vstack([self._near[1:], near]), np.vstack([self._far[1:], far])
         self._near_bands.append(heard := _band_powers(self._near[-2:]))
         self._far_bands.append(_band_powers(self._far[-2:]))
         self._hangover -= 1
         if (played := np.max(self._far_bands, axis=0) + 1e-9).sum() > _AUDIBLE:
             self._count += 1
-            if self._count % _MEASURE_EVERY == 0:
+            if self._count % _MEASURE_EVERY == 0 and not (is_softened and self._is_sure):
                 self._measure(played)
             if self._coupling is not None:
                 most = np.maximum(_AUDIBLE, _ABOVE_ECHO * self._coupling * played)
                 if (heard > most).sum() >= _FEWEST_BANDS:
                     self._hangover = _HANGOVER
         return self._hangover > 0
+
+    @property
+    def _is_sure(self) -> bool:
+        return len(self._couplings) >= _FEWEST_MEASUREMENTS
 
     def _measure(self, played: Floats) -> None:
         if self._count < _LEARNING and self._hears_something_else():
@@ -94,6 +100,7 @@ class EchoCanceller:
         self._lock = threading.Lock()
         self._queued = self._partial = np.zeros(0, np.float32)
         self._tail = 0
+        self.is_softened = False
         self.sample = Audio(np.zeros(0, np.float32))  # of the voice that played last
 
     @property
@@ -128,6 +135,6 @@ class EchoCanceller:
             near = held[start : start + BLOCK]
             far = np.pad(far, (0, BLOCK - len(far)))
             cancelled = self._processor.process(near, far)  # always, so that it goes on learning
-            if not self._double_talk.push(near, far):
+            if not self._double_talk.push(near, far, self.is_softened):
                 near[:] = cancelled
         return held

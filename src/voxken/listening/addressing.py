@@ -126,8 +126,9 @@ class Addressing:
             return "backchannel"
         # A stranger is told from a television by being near, saying one thing, and falling silent.
         is_near = self._asker is None or _level(heard) >= _AS_LOUD * self._asker[1]
+        is_remark = len(_words(heard.turn.text)) > 1  # one odd word is more often a noise
         is_brief = heard.end - timing.onset <= _BRIEF
-        is_guest = is_brief and self._was_quiet(timing) and (is_near or is_answer)
+        is_guest = is_brief and self._was_quiet(timing) and (is_answer or (is_near and is_remark))
         return None if is_familiar or is_guest else "background"
 
     def _was_quiet(self, timing: Timing) -> bool:
