@@ -27,7 +27,8 @@ POOLED = 5  # people in each vector of the cohort
 FOLDS = 7
 ENOUGH = 30  # speakers of one kind
 SIZES, MIXED_SIZES = (1, 2, 5, 20), (5, 20, 100)
-UNSEEN_LEEWAY = 2.5  # for a kind of voice that the cohort lacks
+CHILDREN_LEEWAY = 0.45  # their look-alikes, which no bar can stop, take the rest of their rate
+UNSEEN_LEEWAY = 2.0  # for a kind of voice that the cohort lacks
 MISTAKEN = 0.003  # of other voices' short answers may be taken for the person who just spoke
 ONE_VOICE = {None: 0.75, "ge2e": 0.96}  # references this alike may be one person under two ids
 
@@ -46,10 +47,10 @@ def cohort_of(trials):
             nearest = np.argsort(-means[::2] @ means.T, axis=1)[:, :POOLED]
             vectors += map(unit, means[nearest].mean(axis=1))
     inputs = np.c_[turns, np.ones(len(turns), np.float32)]
-    is_far = np.array(["room" in trial.condition for trial in trials], np.float32)
+    truths = np.array([("room" in t.condition, bool(channel_of(t.group))) for t in trials], "f")
     ridge = 0.3 * np.eye(inputs.shape[1])
-    distance = np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ is_far)
-    return Cohort(np.array(vectors), distance.astype(np.float32))
+    probes = np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ truths)
+    return Cohort(np.array(vectors), probes.astype(np.float32))
 
 
 def as_recordings(trials):
@@ -87,6 +88,7 @@ def settings_of(members, trials, same_voice):
     def seen(name, pairs, weight=1):
         # A rate measured on few people is less certain, so they must keep further under it.
         leeway = min(1, (len({trials[n].clip.speaker for n in set(pairs.trial)}) / ENOUGH) ** 0.5)
+        leeway *= CHILDREN_LEEWAY if name.startswith("children,") else 1
         terms = np.zeros((len(pairs.score), len(TERMS)), np.float32)
         folds = np.sort([turn_folds[pairs.trial], member_folds[pairs.member]], axis=0).T
         for pair, cohort in cohorts.items():

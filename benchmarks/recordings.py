@@ -96,6 +96,40 @@ def beside_peers(voice):
     print_row("diarization error", f"peer {dict(zip(SHERPA_THRESHOLDS, theirs, strict=True))}", own)
 
 
+def people_of(folder, random, is_wanted=lambda clip: True):
+    people = {}
+    for clip in filter(is_wanted, clips(folder, "enrol", "test")):
+        people.setdefault(clip.speaker, []).append(clip)
+    return [people[name] for name in random.permutation(list(people))]
+
+
+def other_children(voice):
+    """An hour by twelve children of 6 to 9, with five others enrolled."""
+    random = np.random.default_rng(5)
+    people = people_of("children", random, lambda clip: int(clip.cells["session"][1:]) <= 9)
+    for own in people[:5]:
+        sets = [clip.path for clip in own if clip.role == "enrol"]
+        voice.enroll(own[0].speaker, sets, different_person=True)
+    talk = [audio_of(clip) for own in people[5:17] for clip in own]
+    order = random.integers(len(talk), size=round(3600 / np.mean([a.seconds for a in talk])))
+    segments = voice.transcribe(joined(talk[n] for n in order), language="en").segments
+    named = sum(bool(segment.voice_id) for segment in segments)
+    print_row("an hour of other children", f"{named} of {len(segments)} segments named")
+
+
+def counts(voice):
+    """Two to six people of one kind take four turns each."""
+    random = np.random.default_rng(6)
+    for folder in ("english", "korean", "accents", "children"):
+        found = []
+        for count in (2, 4, 6):
+            people = people_of(folder, random, lambda clip: clip.role == "test")[:count]
+            turns = (audio_of(own[n]).cut(Span(0, 5)) for n in range(4) for own in people)
+            audio = joined(part for turn in turns for part in (turn, silence(0.4)))
+            found.append(len({who for _, who in voice.transcribe(audio).activity}))
+        print_row(f"speakers found among 2, 4 and 6, {folder}", *found)
+
+
 def lengths(voice):
     path = Path(voice.settings.home) / "long.wav"
     samples = (reading(1000)[0].samples * 32767).clip(-32767, 32767).astype("<i2")
@@ -125,7 +159,10 @@ def many_profiles(voice):
     print_row("1,000 profiles instead of 5", f"{np.median(extra):+.1f} ms a turn")
 
 
-PARTS = {part.__name__: part for part in (interruptions, beside_peers, lengths, many_profiles)}
+PARTS = {
+    part.__name__: part
+    for part in (interruptions, beside_peers, other_children, counts, lengths, many_profiles)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -15,7 +15,7 @@ from voxken.enrolment.gates import broken_rule, limits_for, measure
 from voxken.enrolment.prompts import resemblance
 from voxken.runtime.lanes import Lanes
 from voxken.speakers.backends import SpeakerBackend
-from voxken.speakers.ownership import is_voice_of
+from voxken.speakers.verification import is_voice_of
 from voxken.transcription.words import words_in
 
 log = logging.getLogger(__name__)

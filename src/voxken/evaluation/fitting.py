@@ -14,10 +14,10 @@ from voxken.speakers.calibration import TERMS, Calibration
 
 Doubles = NDArray[np.float64]
 
-HEADROOM = 0.8  # of the rate asked for is spent: single conditions and new speakers vary around it
+HEADROOM = 0.6  # of the rate asked for is spent: single conditions and new speakers vary around it
 
 _SOFTNESS = 0.02  # in cosine; a decision is smoothed over this much, so that it has a gradient
-_STRANGER_COST = 0.02  # in owners missed, for strangers named at the rate; it grows as the square
+_STRANGER_COST = 0.015  # in owners missed, for strangers named at the rate; it grows as the square
 _ROUNDS = 3
 _RATES = 4.0  # the bar's slope is measured between the rate and this many times it
 

@@ -23,7 +23,7 @@ HOUSEHOLD = 5
 RIVALS = HOUSEHOLD - 1  # the best scores after the person's own, which show a shared microphone
 TERMS = (
     "constant", "length", "length_squared", "rivals", "absent_rivals", "people",
-    *cohort.TERMS, "absent_x_neighbours", "rivals_x_person_crowd",
+    *cohort.TERMS, "absent_x_neighbours", "absent_x_narrowband", "rivals_x_person_crowd",
 )  # fmt: skip
 
 _LENGTHS = (0.4, 20.0)  # seconds; beyond them, nothing was fitted
@@ -47,7 +47,11 @@ def terms_of(
     crowd = np.log(np.clip(people, HOUSEHOLD, _MOST_PEOPLE) / HOUSEHOLD)
     named, mean = dict(zip(cohort.TERMS, typical.T, strict=True)), np.divide(rivals, RIVALS)
     # The cohort and the rivals both measure the kind of voice, so each stands in for the other.
-    products = absent * named["neighbours"], mean * named["person_crowd"]
+    products = (
+        absent * named["neighbours"],
+        absent * named["narrowband"],
+        mean * named["person_crowd"],
+    )
     columns = (1, length, length**2, mean, absent, crowd, *typical.T, *products)
     return np.stack(np.broadcast_arrays(*columns), axis=1).astype(np.float32)
 

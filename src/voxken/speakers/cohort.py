@@ -11,7 +11,10 @@ import numpy as np
 
 from voxken.core.audio import Floats
 
-TERMS = ("distance", "turn_x_person", "turn_crowd", "person_crowd", "person_nearest", "neighbours")
+TERMS = (
+    "distance", "narrowband",
+    "turn_x_person", "turn_crowd", "person_crowd", "person_nearest", "neighbours",
+)  # fmt: skip
 
 _NEAREST, _NEIGHBOURS, _CROWD = 2, 4, 8  # counts of cohort vectors
 
@@ -19,9 +22,9 @@ _NEAREST, _NEIGHBOURS, _CROWD = 2, 4, 8  # counts of cohort vectors
 @dataclass(frozen=True, slots=True, eq=False)
 class Cohort:
     vectors: Floats  # [voice, dimension]; each is the mean of five people
-    distance: (
-        Floats  # [dimension + 1]: a linear estimate, 0 near the microphone and 1 across a room
-    )
+    # [dimension + 1, 2]: linear estimates, from 0 to 1, that a turn came from across a room, and
+    # that it came through a telephone line.
+    probes: Floats
 
     def terms(self, turns: Floats, references: Floats) -> Floats:
         """[pair, `TERMS`], for rows of turns and references. One turn serves every reference."""
@@ -30,7 +33,7 @@ class Cohort:
         person = np.take_along_axis(to_person, order, axis=1)
         turn = -np.sort(-to_turn, axis=1)[:, :_CROWD]
         columns = (
-            np.clip(turns @ self.distance[:-1] + self.distance[-1], 0, 1),
+            *np.clip(turns @ self.probes[:-1] + self.probes[-1], 0, 1).T,
             turn[:, :_NEAREST].mean(axis=1) * person[:, :_NEAREST].mean(axis=1),
             turn.mean(axis=1),
             person.mean(axis=1),
@@ -41,7 +44,7 @@ class Cohort:
 
     def save(self, file: IO[bytes]) -> None:
         np.save(file, self.vectors.astype(np.float16))
-        np.save(file, self.distance.astype(np.float32))
+        np.save(file, self.probes.astype(np.float32))
 
     @classmethod
     def load(cls, file: IO[bytes]) -> "Cohort":

@@ -12,8 +12,8 @@ from voxken.core.speech import Inventory, Phrase, SpeechChunk, SpeechEngine, Voi
 from voxken.core.speech_options import SpeechOptions
 from voxken.runtime.cache import Cache
 from voxken.runtime.lanes import Lane, join
+from voxken.tts.availability import AvailableVoices, available_voices, inventory_of, without
 from voxken.tts.joining import Joiner
-from voxken.tts.offer import Offer, inventory_of, offer_of, without
 from voxken.tts.plan import Plan
 from voxken.tts.reply import ChunkQueue
 from voxken.tts.router import Route, Router, SpeechRequest
@@ -98,11 +98,11 @@ class Synthesizer:
 
     def voices(self) -> list[VoiceInfo]:
         """Naming one of these downloads nothing that the settings would not."""
-        return self._offer().voices
+        return self._available().voices
 
     def languages(self) -> dict[str, list[str]]:
         """Each engine that can speak, with its languages; chosen as `voices` are."""
-        return self._offer().languages
+        return self._available().languages
 
     def route_for(self, language: str) -> list[str]:
         """The engines that would be tried, without those that are known to fail."""
@@ -113,8 +113,10 @@ class Synthesizer:
             if language in inventories[each.engine].languages
         ]
 
-    def _offer(self) -> Offer:
-        return offer_of(self.engines, self._inventories(), self.options, self.route_for("en")[:1])
+    def _available(self) -> AvailableVoices:
+        return available_voices(
+            self.engines, self._inventories(), self.options, self.route_for("en")[:1]
+        )
 
     def _inventories(self) -> dict[str, Inventory]:
         """Kept for a while, since a server asks at every request and the answer is on disk."""

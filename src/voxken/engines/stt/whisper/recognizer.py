@@ -11,11 +11,11 @@ from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
 from voxken.engines.stt.whisper import language_change, prompts
-from voxken.engines.stt.whisper.echoes import unheard_words
 from voxken.engines.stt.whisper.language import Language, choose
 from voxken.engines.stt.whisper.network import Decoding, Network
 from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
 from voxken.engines.stt.whisper.padding import POSITION_SECONDS
+from voxken.engines.stt.whisper.prompt_leakage import unheard_words
 from voxken.engines.stt.whisper.search import Draft, search
 from voxken.engines.stt.whisper.tokens import Tokens
 from voxken.engines.stt.whisper.words import timed_words

@@ -8,7 +8,7 @@ from voxken.core.speech_options import SpeechOptions
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class AvailableVoices:
     """Only what is installed, or what the settings would have downloaded anyway."""
 
     voices: list[VoiceInfo]
@@ -34,18 +34,18 @@ def without(
     )
 
 
-def offer_of(
+def available_voices(
     engines: Mapping[str, SpeechEngine],
     inventories: Mapping[str, Inventory],
     options: SpeechOptions,
     usual: Iterable[str],
-) -> Offer:
+) -> AvailableVoices:
     """`usual` is the engine that speaks English: the first reply downloads it in any case."""
     routed = (name for names in options.routes.values() for name in names)
     chosen = {*usual, options.engine, *routed, *options.prewarm}
-    offer = Offer([], {})
+    available = AvailableVoices([], {})
     for name, inventory in inventories.items():
-        offer.voices.extend(
+        available.voices.extend(
             VoiceInfo(voice, name, engines[name].voices[voice], installed)
             for voice, installed in inventory.voices.items()
             if installed or name in chosen or voice in options.voices.values()
@@ -56,5 +56,5 @@ def offer_of(
             if installed or name in chosen or options.voices.get(code) in inventory.voices
         ]
         if codes:
-            offer.languages[name] = codes
-    return offer
+            available.languages[name] = codes
+    return available
