@@ -29,7 +29,10 @@ def test_the_last_word_says_whether_more_must_come(text, language, expected):
 
 def test_a_backchannel_is_nothing_but_acknowledgement():
     assert all(
-        map(is_backchannel, ["Mm-hmm.", "Yeah, okay", "Uh-huh", "All right.", "응", "네, 네."])
+        map(
+            is_backchannel,
+            ["Mm-hmm.", "MM Hum", "Yeah, okay", "Uh-huh", "All right.", "응", "네, 네."],
+        )
     )
     assert not any(map(is_backchannel, ["", "Okay, stop.", "No.", "Yes, the blue one", "네 시야"]))
 

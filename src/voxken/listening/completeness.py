@@ -46,7 +46,7 @@ _KOREAN_CONTINUING = re.compile(
 _KOREAN_QUESTION = re.compile("(?:니까|까요|나요|가요|래요|을까|할까|냐)$")
 
 _BACKCHANNEL = re.compile(
-    r"(?:m+h*m*|h+m+|u+[hm]+|huh|a+h+a?|o+h+|ha(?:ha)*|yeah?|yes|yep|yup|ok|okay|right|alright"
+    r"(?:m+h*m*|h+[ue]?m+|em|u+[hm]+|huh|a+h+a?|o+h+|ha(?:ha)*|yeah?|yes|yep|yup|ok|okay|right|alright"
     r"|all right|sure|i see|got it|cool|nice|wow|good|great|really|true|exactly"
     r"|[응음어아오네예넵흠으]+|그래요?|그렇구나|그렇군요?|그렇죠|그렇지|맞아요?|좋아요?|오케이"
     r"|알겠어요?|알았어요?)"
