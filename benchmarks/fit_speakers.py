@@ -47,7 +47,13 @@ def cohort_of(trials):
             nearest = np.argsort(-means[::2] @ means.T, axis=1)[:, :POOLED]
             vectors += map(unit, means[nearest].mean(axis=1))
     inputs = np.c_[turns, np.ones(len(turns), np.float32)]
-    truths = np.array([("room" in t.condition, bool(channel_of(t.group))) for t in trials], "f")
+    truths = np.array(
+        [
+            ("room" in t.condition, bool(channel_of(t.group)), *(t.group == kind for kind in KINDS))
+            for t in trials
+        ],
+        np.float32,
+    )
     ridge = 0.3 * np.eye(inputs.shape[1])
     probes = np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ truths)
     return Cohort(np.array(vectors), probes.astype(np.float32))

@@ -13,11 +13,11 @@ from voxken import Voxken
 from voxken.core.audio import SAMPLE_RATE, Audio
 from voxken.evaluation.trials import Condition, members_of, run_speaker_trial, run_trial
 from voxken.speakers.augment import telephone_band
+from voxken.speakers.cohort import KINDS
 from voxken.speakers.matching import Roster
 
 # Embeddings, which stay out of the repository. Delete them when a model or a recipe changes.
 KEPT = Path(__file__).parent.parent / ".speaker-trials"
-KINDS = ("english", "korean", "accents", "children")
 CLIPS_EACH = {"korean": 16, "english": 8}  # and 6 for the rest
 FAR = ", room, noise at 15 dB"
 SCENES = 4

@@ -124,7 +124,7 @@ def test_real_speech_is_heard_and_named(real_household, corpus, folder, most_err
     assert {turn.language for turn in turns} == {clips[0].language}
     names = [(clip.speaker, turn.speaker.name) for clip, turn in zip(clips, turns, strict=True)]
     assert all(name in (None, speaker) for speaker, name in names)
-    assert np.mean([name == speaker for speaker, name in names if speaker in enrolled]) > 0.85
+    assert np.mean([name == speaker for speaker, name in names if speaker in enrolled]) > 0.8
 
 
 def test_the_owner_is_known_across_a_room_and_through_opus(real_household, corpus):

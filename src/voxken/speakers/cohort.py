@@ -11,8 +11,10 @@ import numpy as np
 
 from voxken.core.audio import Floats
 
+CONDITIONS = ("distance", "narrowband")  # of a turn
+KINDS = ("english", "korean", "accents", "children")  # of a person; they may be like none
 TERMS = (
-    "distance", "narrowband",
+    *CONDITIONS, *KINDS,
     "turn_x_person", "turn_crowd", "person_crowd", "person_nearest", "neighbours",
 )  # fmt: skip
 
@@ -22,9 +24,7 @@ _NEAREST, _NEIGHBOURS, _CROWD = 2, 4, 8  # counts of cohort vectors
 @dataclass(frozen=True, slots=True, eq=False)
 class Cohort:
     vectors: Floats  # [voice, dimension]; each is the mean of five people
-    # [dimension + 1, 2]: linear estimates, from 0 to 1, that a turn came from across a room, and
-    # that it came through a telephone line.
-    probes: Floats
+    probes: Floats  # [dimension + 1, probe]: a linear estimate of each of `CONDITIONS` and `KINDS`
 
     def terms(self, turns: Floats, references: Floats) -> Floats:
         """[pair, `TERMS`], for rows of turns and references. One turn serves every reference."""
@@ -33,7 +33,8 @@ class Cohort:
         person = np.take_along_axis(to_person, order, axis=1)
         turn = -np.sort(-to_turn, axis=1)[:, :_CROWD]
         columns = (
-            *np.clip(turns @ self.probes[:-1] + self.probes[-1], 0, 1).T,
+            *self._estimates(turns)[: len(CONDITIONS)],
+            *self._estimates(references)[len(CONDITIONS) :],
             turn[:, :_NEAREST].mean(axis=1) * person[:, :_NEAREST].mean(axis=1),
             turn.mean(axis=1),
             person.mean(axis=1),
@@ -49,6 +50,9 @@ class Cohort:
     @classmethod
     def load(cls, file: IO[bytes]) -> "Cohort":
         return cls(np.load(file).astype(np.float32), np.load(file))
+
+    def _estimates(self, rows: Floats) -> Floats:
+        return np.asarray(np.clip(rows @ self.probes[:-1] + self.probes[-1], 0, 1).T)
 
     def _cosines(self, rows: Floats) -> Floats:
         # For a turn's few rows, BLAS would cost more by waking its threads than it saves.
