@@ -11,7 +11,7 @@ from voxken import CancelToken, EnrollmentRejected, Voxken
 from voxken.core.audio import SAMPLE_RATE, Audio, Span
 from voxken.core.enrolment import EnrollmentOptions
 from voxken.enrolment.clips import ClipSorter
-from voxken.enrolment.registrar import applicant_for
+from voxken.enrolment.registrar import request_for
 from voxken.speakers.augment import reverberated, with_noise
 
 KINDS = ("english", "korean", "accents", "children")
@@ -41,8 +41,8 @@ def telephone(audio):
 def sorted_out(voice, name, files, **options):
     """The indices of the files that are skipped, or None if all are refused. Nothing is stored."""
     enroller = voice._wiring().enroller()
-    applicant = applicant_for(name, EnrollmentOptions(**options), voice.store)
-    sorter = ClipSorter(enroller.checker, applicant, CancelToken())
+    request = request_for(name, EnrollmentOptions(**options), voice.store)
+    sorter = ClipSorter(enroller.checker, request, CancelToken())
     for index, audio in enumerate(files):
         sorter.take(index, "", audio)
     try:

@@ -37,7 +37,7 @@ from voxken.core.speech import Sound, VoiceInfo
 from voxken.core.turn import Speaker, Transcription, Turn
 from voxken.enrolment.enroller import Prompter
 from voxken.enrolment.flow import Enrollment
-from voxken.enrolment.registrar import Applicant, OnEnrolled, applicant_for
+from voxken.enrolment.registrar import EnrollmentRequest, OnEnrolled, request_for
 from voxken.profiles.profiles import Profiles
 from voxken.settings import Settings, language_code
 from voxken.store.profiles import ProfileStore
@@ -338,19 +338,19 @@ class Voxken:
 
         `options` are the fields of `EnrollmentOptions`. Raises `EnrollmentRejected`.
         """
-        applicant, wiring = self._applicant(name, options), self._wiring()
+        request, wiring = self._request(name, options), self._wiring()
         with wiring.lanes.job(cancel) as token:
             if recordings is None:
                 hooks = prompter or Prompter()
-                return wiring.enroller().from_microphone(applicant, wiring.microphone, hooks, token)
-            if applicant.options.challenge:
+                return wiring.enroller().from_microphone(request, wiring.microphone, hooks, token)
+            if request.options.challenge:
                 raise InvalidInput("a challenge needs the microphone; files cannot answer one")
             sources = decode.several(recordings)
-            return wiring.enroller().from_recordings(applicant, sources, sample_rate, token)
+            return wiring.enroller().from_recordings(request, sources, sample_rate, token)
 
     def begin_enrollment(self, name: str, **options: Any) -> Enrollment:
         """An enrolment that the caller drives, one recording at a time."""
-        return self._wiring().enroller().begin(self._applicant(name, options))
+        return self._wiring().enroller().begin(self._request(name, options))
 
     def languages(self) -> list[str]:
         """The codes of the languages that the recogniser knows."""
@@ -396,9 +396,9 @@ class Voxken:
         with self._wiring().lanes.job(options.pop("cancel", None)) as cancel:
             return await asyncio.to_thread(work, cancel=cancel, **options)
 
-    def _applicant(self, name: str, options: dict[str, Any]) -> Applicant:
+    def _request(self, name: str, options: dict[str, Any]) -> EnrollmentRequest:
         chosen = EnrollmentOptions(**options)
-        return applicant_for(
+        return request_for(
             name, replace(chosen, language=language_code(chosen.language)), self.store
         )
 

@@ -10,7 +10,7 @@ from voxken import EnrollmentRejected, NameTaken, ProfileNotFound, Voxken
 from voxken.core.audio import joined
 from voxken.core.enrolment import EnrollmentOptions
 from voxken.enrolment import prompts
-from voxken.enrolment.registrar import applicant_for
+from voxken.enrolment.registrar import request_for
 
 LINDA, JOHN = sets_of("linda"), sets_of("john")
 MORE = "Yesterday evening a small brown dog followed us all the way home."
@@ -35,7 +35,7 @@ class Clock:
 
 def begin(voice, clock, sets=()):
     enroller = replace(voice._wiring().enroller(), clock=clock)
-    flow = enroller.begin(applicant_for("Linda", EnrollmentOptions(), voice.store))
+    flow = enroller.begin(request_for("Linda", EnrollmentOptions(), voice.store))
     for audio in sets:
         flow.submit(audio)
     return flow
@@ -215,7 +215,7 @@ def test_no_sequence_of_events_skips_a_gate_or_revives_an_ended_flow(household, 
     clock = Clock()
     enroller = replace(household._wiring().enroller(), clock=clock)
     options = EnrollmentOptions(different_person=True)
-    flow = enroller.begin(applicant_for("New", options, household.store), 3)
+    flow = enroller.begin(request_for("New", options, household.store), 3)
     inputs = {**dict(enumerate(LINDA)), "john": JOHN[0], "quiet": silence(4), "junk": b"?"}
     lindas = set()
     for event in events:

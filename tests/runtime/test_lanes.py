@@ -33,7 +33,12 @@ def before(household, monkeypatch):
 
     def install(lane, hook):
         real = getattr(*entries[lane])
-        monkeypatch.setattr(*entries[lane], lambda *given: (hook(token_in(given)), real(*given))[1])
+
+        def hooked(*given, **options):
+            hook(token_in(given))
+            return real(*given, **options)
+
+        monkeypatch.setattr(*entries[lane], hooked)
 
     return install
 

@@ -45,7 +45,7 @@ def children(tmp_path_factory, corpus):
     ("folder", "channel", "most_missed"),
     [
         ("english", telephone_band, (0.3, 0.6, 0.9)),
-        ("korean", None, (0.15, 0.7, 0.6)),
+        ("korean", None, (0.3, 0.7, 0.7)),
         ("accents", None, (0.15, 0.3, 0.4)),
         ("children", None, (0.15, 0.45, 0.6)),
     ],

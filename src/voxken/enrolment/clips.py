@@ -14,7 +14,7 @@ from voxken.enrolment import prompts
 from voxken.enrolment.consistency import largest_agreeing
 from voxken.enrolment.flow import KEPT_OF_A_SET
 from voxken.enrolment.gates import is_short
-from voxken.enrolment.registrar import Applicant
+from voxken.enrolment.registrar import EnrollmentRequest
 from voxken.enrolment.set_checker import SetChecker
 from voxken.speakers.diarization import SpeakerCluster, cluster
 
@@ -35,8 +35,10 @@ _Set = list[_Clip]
 class ClipSorter:
     """`take` each file, then ask for the `sets`. What was left out is in `skipped`."""
 
-    def __init__(self, checker: SetChecker, applicant: Applicant, cancel: CancelToken) -> None:
-        self._checker, self._applicant, self._cancel = checker, applicant, cancel
+    def __init__(
+        self, checker: SetChecker, request: EnrollmentRequest, cancel: CancelToken
+    ) -> None:
+        self._checker, self._request, self._cancel = checker, request, cancel
         self._clips: list[_Clip] = []
         self._skipped: list[Skipped] = []
 
@@ -48,10 +50,10 @@ class ClipSorter:
         self._skipped.append(Skipped(index, file, code, detail))
 
     def take(self, index: int, file: str, audio: Audio) -> None:
-        options, earlier = self._applicant.options, [clip.audio for clip in self._clips]
+        options, earlier = self._request.options, [clip.audio for clip in self._clips]
         report = self._checker.screen(
             audio,
-            [*earlier, *self._applicant.kept_sets],
+            [*earlier, *self._request.kept_sets],
             prompts.sentences(options.language, index),
             options,
             self._cancel,
@@ -64,11 +66,11 @@ class ClipSorter:
             audio = self._checker.trimmed(audio)  # or its silence would fill the set that it joins
         # Copied, because a cut holds on to all of a long file's samples.
         self._clips.append(_Clip(index, file, Audio(audio.samples.copy()), speech_seconds))
-        return self._applicant.require_room_for(len(self._grouped(self._clips)[0]))
+        return self._request.require_room_for(len(self._grouped(self._clips)[0]))
 
     def sets(self, fewest: int) -> tuple[list[Audio], list[Floats]]:
         """The sets, and the embeddings of the first ones, as far as they were needed here."""
-        if self._applicant.options.add:
+        if self._request.options.add:
             sets, rest = self._owners_sets()
             embeddings: list[Floats] = []
         else:
@@ -91,7 +93,7 @@ class ClipSorter:
 
     def _owners_sets(self) -> tuple[list[_Set], _Set]:
         """All or none: a second try with fewer files would be a second chance for a stranger."""
-        voice_id, recordings = self._applicant.profile.voice_id, [c.audio for c in self._clips]
+        voice_id, recordings = self._request.profile.voice_id, [c.audio for c in self._clips]
         if recordings and not self._checker.is_voice_of(voice_id, recordings, self._cancel):
             raise EnrollmentRejected(Rejection.INCONSISTENT_SPEAKER, skipped=self.skipped)
         sets, rest = self._grouped(self._clips)

@@ -16,7 +16,7 @@ from voxken.core.profile import Profile
 from voxken.enrolment.clips import ClipSorter
 from voxken.enrolment.flow import KEPT_OF_A_SET, LONGEST_SOURCE, Enrollment
 from voxken.enrolment.prompts import SENTENCES
-from voxken.enrolment.registrar import Applicant, Registrar, already_enrolled
+from voxken.enrolment.registrar import EnrollmentRequest, Registrar, already_enrolled
 from voxken.enrolment.set_checker import SetChecker
 
 
@@ -35,11 +35,11 @@ class Enroller:
     limits: FlowLimits
     clock: Callable[[], float] = time.monotonic
 
-    def begin(self, applicant: Applicant, sets: int | None = None) -> Enrollment:
+    def begin(self, request: EnrollmentRequest, sets: int | None = None) -> Enrollment:
         limits = replace(self.limits, sets=sets or self.limits.sets)
-        self._require_language(applicant)
-        applicant.require_room_for(limits.sets)
-        return Enrollment(self.checker, self.registrar, limits, applicant, self.clock)
+        self._require_language(request)
+        request.require_room_for(limits.sets)
+        return Enrollment(self.checker, self.registrar, limits, request, self.clock)
 
     def check(
         self, source: decode.AudioSource, sample_rate: int | None, cancel: CancelToken
@@ -51,18 +51,18 @@ class Enroller:
 
     def from_recordings(
         self,
-        applicant: Applicant,
+        request: EnrollmentRequest,
         sources: Sequence[decode.AudioSource],
         sample_rate: int | None,
         cancel: CancelToken,
     ) -> Profile:
         """Short sources are joined, and unusable ones skipped. A single long one is cut up."""
-        applicant = replace(applicant, options=replace(applicant.options, challenge=False))
-        is_added = applicant.options.add
+        request = replace(request, options=replace(request.options, challenge=False))
+        is_added = request.options.add
         if len(sources) == 1 and not is_added:
-            return self._from_one(applicant, _read(sources[0], sample_rate), cancel)
-        self._require_language(applicant)
-        sorter = ClipSorter(self.checker, applicant, cancel)
+            return self._from_one(request, _read(sources[0], sample_rate), cancel)
+        self._require_language(request)
+        sorter = ClipSorter(self.checker, request, cancel)
         for index, source in enumerate(sources):
             cancel.raise_if_set()
             try:
@@ -76,33 +76,33 @@ class Enroller:
             for piece in pieces or [self.checker.trimmed(audio)]:
                 sorter.take(index, decode.label(source), piece.cut(KEPT_OF_A_SET))
         sets, known = sorter.sets(1 if is_added else self.limits.sets)
-        applicant.require_room_for(len(sets))
-        profile = self.store(applicant, [*sets, *applicant.kept_sets], known, cancel)
+        request.require_room_for(len(sets))
+        profile = self.store(request, [*sets, *request.kept_sets], known, cancel)
         return replace(profile, skipped=sorter.skipped)
 
     def store(
         self,
-        applicant: Applicant,
+        request: EnrollmentRequest,
         sets: Sequence[Audio],
         known: Sequence[Floats],
         cancel: CancelToken,
     ) -> Profile:
         """For sets that have passed. `known` holds the embeddings of the first ones."""
         reference = self.checker.reference(sets, known, cancel)
-        profile = self.registrar.admit(applicant, sets, reference, cancel)
+        profile = self.registrar.admit(request, sets, reference, cancel)
         self.registrar.announce(profile, reference)
         return profile
 
     def from_microphone(
         self,
-        applicant: Applicant,
+        request: EnrollmentRequest,
         microphone: Microphone,
         prompter: Prompter,
         cancel: CancelToken,
     ) -> Profile:
         with (
             microphone.taken() as recorder,
-            cancel.calling((flow := self.begin(applicant)).cancel),
+            cancel.calling((flow := self.begin(request)).cancel),
         ):
             while not (progress := flow.progress).is_over:
                 prompter.on_progress(progress)
@@ -110,8 +110,8 @@ class Enroller:
                     flow.submit(recorder.record(self.limits.set_seconds, prompter.on_level, cancel))
         return _profile_of(flow)
 
-    def _require_language(self, applicant: Applicant) -> None:
-        options = applicant.options
+    def _require_language(self, request: EnrollmentRequest) -> None:
+        options = request.options
         if options.language not in SENTENCES:
             raise InvalidInput(f"enrolment sentences exist in: {', '.join(SENTENCES)}")
         checks_words = options.require_sentences or options.challenge is not False
@@ -119,8 +119,8 @@ class Enroller:
         if checks_words and options.language not in self.checker.languages:
             raise InvalidInput(f"this Whisper model cannot check words in '{options.language}'")
 
-    def _from_one(self, applicant: Applicant, audio: Audio, cancel: CancelToken) -> Profile:
-        flow, last_refusal = self.begin(applicant), Rejection.TOO_FEW_SETS
+    def _from_one(self, request: EnrollmentRequest, audio: Audio, cancel: CancelToken) -> Profile:
+        flow, last_refusal = self.begin(request), Rejection.TOO_FEW_SETS
         with cancel.calling(flow.cancel):
             for piece in self._sets_in(audio):
                 progress = flow.submit(piece)

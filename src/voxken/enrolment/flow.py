@@ -20,7 +20,7 @@ from voxken.core.errors import AudioError, Cancelled, EnrollmentRejected
 from voxken.core.profile import Profile
 from voxken.enrolment import prompts
 from voxken.enrolment.consistency import largest_agreeing
-from voxken.enrolment.registrar import Applicant, Registrar
+from voxken.enrolment.registrar import EnrollmentRequest, Registrar
 from voxken.enrolment.set_checker import SetChecker
 from voxken.speakers.references import lowest_pair_cosine
 
@@ -40,11 +40,11 @@ class Enrollment:
         checker: SetChecker,
         registrar: Registrar,
         limits: FlowLimits,
-        applicant: Applicant,
+        request: EnrollmentRequest,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._checker, self._registrar, self._applicant = checker, registrar, applicant
-        self._options, self._gates, self._limits = applicant.options, checker.limits, limits
+        self._checker, self._registrar, self._request = checker, registrar, request
+        self._options, self._gates, self._limits = request.options, checker.limits, limits
         self._needed, self._clock = limits.sets, clock
         self._lock = threading.RLock()
         self._cancel = CancelToken()
@@ -126,11 +126,11 @@ class Enrollment:
     def _take_set(self, audio: Audio | None, cancel: CancelToken) -> None:
         if audio is None:
             return self._refuse(Rejection.INVALID_AUDIO)
-        earlier, prompt = [*self._recordings, *self._applicant.kept_sets], self._progress.prompt
+        earlier, prompt = [*self._recordings, *self._request.kept_sets], self._progress.prompt
         if code := self._checker.screen(audio, earlier, prompt, self._options, cancel).code:
             return self._refuse(code)
         if self._options.add and not self._checker.is_voice_of(
-            self._applicant.profile.voice_id, [*self._sets, audio], cancel
+            self._request.profile.voice_id, [*self._sets, audio], cancel
         ):
             return self._refuse(Rejection.INCONSISTENT_SPEAKER)
         self._embeddings.append(self._checker.embed(audio, cancel))
@@ -141,7 +141,7 @@ class Enrollment:
             return self._refuse(Rejection.INCONSISTENT_SPEAKER)
         dropped = len(set(self._accepted) - set(agreeing))
         self._accepted = agreeing[: self._needed]
-        self._registrar.require_new(self._applicant, self._voice, cancel)
+        self._registrar.require_new(self._request, self._voice, cancel)
         if len(self._accepted) < self._needed:
             self._ask_for_a_set()
         elif self._options.challenge is False:
@@ -177,10 +177,10 @@ class Enrollment:
         )
 
     def _store(self, cancel: CancelToken) -> None:
-        sets = [*self._sets, *self._applicant.kept_sets]
+        sets = [*self._sets, *self._request.kept_sets]
         known = [self._embeddings[index] for index in self._accepted]
         self._reference = self._checker.reference(sets, known, cancel)
-        self.profile = self._registrar.admit(self._applicant, sets, self._reference, cancel)
+        self.profile = self._registrar.admit(self._request, sets, self._reference, cancel)
         self._end(Stage.ENROLLED)
 
     def _refuse(self, code: Rejection) -> None:

@@ -20,7 +20,7 @@ OnEnrolled = Callable[[str, Floats], object]
 
 
 @dataclass(frozen=True, slots=True)
-class Applicant:
+class EnrollmentRequest:
     profile: Profile
     options: EnrollmentOptions
     stored: Recordings | None = None  # the sets that the profile has now
@@ -34,17 +34,17 @@ class Applicant:
             raise InvalidInput(f"a profile holds at most {MOST_SETS} sets")
 
 
-def applicant_for(name: str, options: EnrollmentOptions, store: ProfileStore) -> Applicant:
+def request_for(name: str, options: EnrollmentOptions, store: ProfileStore) -> EnrollmentRequest:
     """Refuses at once what would be refused at the end."""
     name = clean_name(name)
     if options.add and options.replace:
         raise InvalidInput("choose one of add and replace")
     existing = store.get(name) if options.add else store.find(name)
     if existing is None:
-        return Applicant(Profile(new_voice_id(), name, spoken_names_for(name)), options)
+        return EnrollmentRequest(Profile(new_voice_id(), name, spoken_names_for(name)), options)
     if not (options.add or options.replace):
         raise NameTaken(f"{existing.name!r} is already enrolled; use --replace, or --add")
-    return Applicant(existing, options, store.recordings(existing.voice_id))
+    return EnrollmentRequest(existing, options, store.recordings(existing.voice_id))
 
 
 def already_enrolled(name: str) -> EnrollmentRejected:
@@ -63,34 +63,46 @@ class Registrar:
         if self.on_enrolled:
             self.on_enrolled(profile.voice_id, reference)
 
-    def require_new(self, applicant: Applicant, embedding: Floats, cancel: CancelToken) -> None:
+    def require_new(
+        self, request: EnrollmentRequest, embedding: Floats, cancel: CancelToken
+    ) -> None:
         """`admit`'s check on the sets so far, so that nobody records the rest in vain."""
-        self.lane.call(lambda: self._lookalikes(applicant, embedding, cancel))
+        self.lane.call(lambda: self._lookalikes(request, embedding, cancel))
 
     def admit(
-        self, applicant: Applicant, sets: Sequence[Audio], reference: Floats, cancel: CancelToken
+        self,
+        request: EnrollmentRequest,
+        sets: Sequence[Audio],
+        reference: Floats,
+        cancel: CancelToken,
     ) -> Profile:
         # One job on the lane, so that no other enrolment comes between the check and the write.
-        return self.lane.call(lambda: self._admit(applicant, sets, reference, cancel))
+        return self.lane.call(lambda: self._admit(request, sets, reference, cancel))
 
     def _admit(
-        self, applicant: Applicant, sets: Sequence[Audio], reference: Floats, cancel: CancelToken
+        self,
+        request: EnrollmentRequest,
+        sets: Sequence[Audio],
+        reference: Floats,
+        cancel: CancelToken,
     ) -> Profile:
-        profile, alike = applicant.profile, self._lookalikes(applicant, reference, cancel)
+        profile, alike = request.profile, self._lookalikes(request, reference, cancel)
         profile = replace(profile, sounds_like=(*profile.sounds_like, *alike))
         cancel.raise_if_set()
         space = self.backends.cpu.space_id
-        if applicant.stored:
-            self.store.set_voice(profile, sets, space, reference, applicant.stored.version)
+        if request.stored:
+            self.store.set_voice(profile, sets, space, reference, request.stored.version)
         else:
-            self.store.create(profile, sets, space, reference, replace=applicant.options.replace)
+            self.store.create(profile, sets, space, reference, replace=request.options.replace)
         with suppress(Cancelled):  # an accelerator's reference: now, or the next turn waits for it
             self.backends.measure(lambda backend: backend.roster(cancel), cancel)
         return profile
 
-    def _lookalikes(self, applicant: Applicant, voice: Floats, cancel: CancelToken) -> list[str]:
+    def _lookalikes(
+        self, request: EnrollmentRequest, voice: Floats, cancel: CancelToken
+    ) -> list[str]:
         """The Voice IDs of others with this voice. Only a `different_person` may have any."""
-        profile, roster = applicant.profile, self.backends.cpu.roster(cancel)
+        profile, roster = request.profile, self.backends.cpu.roster(cancel)
         scores = roster.scores(voice)
         alike = [
             roster.profiles[index]
@@ -98,6 +110,6 @@ class Registrar:
             if scores[index] >= tuning_of(roster.space).same_person
             and roster.profiles[index].voice_id not in (profile.voice_id, *profile.sounds_like)
         ]
-        if alike and not applicant.options.different_person:
+        if alike and not request.options.different_person:
             raise already_enrolled(alike[0].name)
         return [other.voice_id for other in alike]

@@ -8,8 +8,8 @@ from voxken.core.cancel import CancelToken
 from voxken.speakers.diarization import SpeakerCluster, cluster, combined
 from voxken.speakers.matching import NEAR, Roster
 from voxken.speakers.tuning import tuning_of
-from voxken.transcription.handover import distinct
 from voxken.transcription.identification import Identifier
+from voxken.transcription.speaker_boundaries import distinct
 
 _OTHER_WINDOWS = 2  # in a row; one second of anyone can sound like someone else
 _DOUBT = 0.5  # seconds

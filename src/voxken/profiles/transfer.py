@@ -11,7 +11,7 @@ from voxken.core.names import clean_name
 from voxken.core.profile import Profile, new_voice_id
 from voxken.enrolment.enroller import Enroller
 from voxken.enrolment.flow import KEPT_OF_A_SET
-from voxken.enrolment.registrar import Applicant
+from voxken.enrolment.registrar import EnrollmentRequest
 from voxken.enrolment.spoken_names import spoken_names_for
 from voxken.profiles.edits import edited
 from voxken.store.exchange import read_export, write_export
@@ -49,9 +49,9 @@ def import_profile(
         profile = existing
     profile = edited(profile, export.spoken_names, export.attributes)
     alike = {*export.sounds_like, *(existing.sounds_like if existing else ())}
-    applicant = Applicant(replace(profile, sounds_like=tuple(alike)), options)
+    request = EnrollmentRequest(replace(profile, sounds_like=tuple(alike)), options)
     if not export.is_export:
-        return enroller.from_recordings(applicant, export.recordings, None, cancel)
-    applicant.require_room_for(len(export.recordings))
+        return enroller.from_recordings(request, export.recordings, None, cancel)
+    request.require_room_for(len(export.recordings))
     sets = [decode.load(path, None, KEPT_OF_A_SET.end) for path in export.recordings]
-    return enroller.store(applicant, sets, (), cancel)
+    return enroller.store(request, sets, (), cancel)

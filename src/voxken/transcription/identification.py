@@ -14,7 +14,7 @@ from voxken.runtime.lanes import Lane, Outcome, Requeue, join
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
-from voxken.transcription.handover import Run, distinct, runs_in
+from voxken.transcription.speaker_boundaries import Run, distinct, runs_in
 
 LONG_SPEECH = 20.0  # seconds, beyond which a turn lets other jobs pass between its windows
 

@@ -19,10 +19,10 @@ from voxken.speakers.backends import SpeakerBackend
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
 from voxken.speakers.recent import SHORT_ANSWER, NamedTurn, voices_of
+from voxken.transcription.attributed_runs import AttributedRun, credited
 from voxken.transcription.attribution import Labels, segments_of
-from voxken.transcription.credit import Credit, credited
-from voxken.transcription.handover import Run, distinct
 from voxken.transcription.identification import LONG_SPEECH, Identifier, Measured
+from voxken.transcription.speaker_boundaries import Run, distinct
 from voxken.transcription.words import words_in
 
 log = logging.getLogger(__name__)
@@ -152,7 +152,7 @@ class TurnRunner:
 
 
 def _evidence(
-    turn: Turn, credits: Sequence[Credit], speech: DetectedSpeech, found: Measured
+    turn: Turn, credits: Sequence[AttributedRun], speech: DetectedSpeech, found: Measured
 ) -> TurnEvidence:
     whole = _attributed(turn, credits, found)
     groups = [list(group) for _, group in groupby(credits, lambda credit: credit.person)]
@@ -168,7 +168,7 @@ def _evidence(
     return replace(whole, parts=tuple(parts))
 
 
-def _attributed(turn: Turn, credits: Sequence[Credit], found: Measured) -> TurnEvidence:
+def _attributed(turn: Turn, credits: Sequence[AttributedRun], found: Measured) -> TurnEvidence:
     """The turn goes to the weightiest voice that said anything: a breath can be a voice too."""
     main = min(credits, key=lambda credit: (-credit.voice.weight, not credit.speaker.voice_id))
     people = [credit.person for credit in credits]

@@ -12,8 +12,8 @@ from voxken.speakers.contrast import KnownVoices
 from voxken.speakers.diarization import SpeakerCluster, cluster
 from voxken.speakers.matching import Roster
 from voxken.speakers.tuning import ModelTuning
-from voxken.transcription.credit import credited
-from voxken.transcription.handover import Run, runs_in
+from voxken.transcription.attributed_runs import credited
+from voxken.transcription.speaker_boundaries import Run, runs_in
 from voxken.transcription.turn import TurnRequest
 
 AXES = np.eye(4, dtype=np.float32)

@@ -9,15 +9,16 @@ from voxken.core.turn import Speaker, SpeakerStatus
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import NEAR, Roster
 from voxken.speakers.naming import Person
-from voxken.transcription.handover import Run
+from voxken.transcription.speaker_boundaries import Run
 
 _OPENING_WORDS = 2.0  # seconds; a longer stretch can be judged by its own voice
+_WHOLE_SENTENCE = 5  # words; Whisper puts a full stop after any fragment, so fewer prove nothing
 _SURELY_ANOTHER = 3 * NEAR  # under the bar
 _SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 
 
 @dataclass(frozen=True, slots=True)
-class Credit:
+class AttributedRun:
     span: Span
     words: Transcript
     voice: SpeakerCluster
@@ -35,11 +36,11 @@ def credited(
     speakers: Mapping[int, Speaker],
     roster: Roster,
     unsplit: Transcript,
-) -> list[Credit]:
+) -> list[AttributedRun]:
     """`unsplit` is the whole turn heard in one pass, which shows where its sentences end."""
-    credits: list[Credit] = []
+    credits: list[AttributedRun] = []
     for run, words in said:
-        credit = Credit(run.span, words, voices[run.voice], speakers[run.voice], run.voice)
+        credit = AttributedRun(run.span, words, voices[run.voice], speakers[run.voice], run.voice)
         if credit.speaker.voice_id and credits:
             nobody = roster.nobody(SpeakerStatus.UNKNOWN)
             if run.is_in_doubt:
@@ -51,13 +52,17 @@ def credited(
     return credits
 
 
-def _may_open(before: Credit, named: Credit, roster: Roster, unsplit: Transcript) -> bool:
+def _may_open(
+    before: AttributedRun, named: AttributedRun, roster: Roster, unsplit: Transcript
+) -> bool:
     """Whether a few unnamed words may be the start of the named sentence after them.
 
     "Never" is too short to be known by its voice, and the rest must not stand without it.
     """
     voice = before.voice
     if before.speaker.voice_id or voice.seconds > _OPENING_WORDS:
+        return False
+    if len(before.words.words) >= _WHOLE_SENTENCE and before.words.text.endswith(_SENTENCE_ENDS):
         return False
     person = [profile.voice_id for profile in roster.profiles].index(named.speaker.voice_id or "")
     is_elsewhere = voice.is_far_softer_than(named.voice) or named.voice.is_far_softer_than(voice)
