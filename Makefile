@@ -29,7 +29,7 @@ bench soak: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
 bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
 
 BENCHMARKS ?= turns rivals floor interfaces features startup speech korean_speech live \
-	conversation speakers additions npu enrolment enrolment_clips recordings
+	conversation handovers wake completeness speakers additions npu enrolment enrolment_clips recordings
 bench: .venv/bench.installed test-models
 	$(BIN)/python scripts/test_models.py --peers
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
