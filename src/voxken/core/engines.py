@@ -94,10 +94,6 @@ class Transcript:
     def text(self) -> str:
         return "".join(word.text for word in self.words).strip()
 
-    @property
-    def clear_language(self) -> str | None:
-        return self.language if self.is_language_clear else None
-
 
 @dataclass(frozen=True, slots=True)
 class Space:

@@ -9,12 +9,12 @@ from voxken.core.turn import Speaker, SpeakerStatus
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import NEAR, Roster
 from voxken.speakers.naming import Person
+from voxken.transcription.attribution import SENTENCE_ENDS
 from voxken.transcription.speaker_boundaries import Run
 
 _OPENING_WORDS = 2.0  # seconds; a longer stretch can be judged by its own voice
 _WHOLE_SENTENCE = 5  # words; Whisper puts a full stop after any fragment, so fewer prove nothing
 _SURELY_ANOTHER = 3 * NEAR  # under the bar
-_SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def _may_open(
     voice = before.voice
     if before.speaker.voice_id or voice.seconds > _OPENING_WORDS:
         return False
-    if len(before.words.words) >= _WHOLE_SENTENCE and before.words.text.endswith(_SENTENCE_ENDS):
+    if len(before.words.words) >= _WHOLE_SENTENCE and before.words.text.endswith(SENTENCE_ENDS):
         return False
     person = [profile.voice_id for profile in roster.profiles].index(named.speaker.voice_id or "")
     is_elsewhere = voice.is_far_softer_than(named.voice) or named.voice.is_far_softer_than(voice)
@@ -70,4 +70,4 @@ def _may_open(
         return False
     change = named.words.words[0].span.start
     last = min(unsplit.words, key=lambda word: abs(word.span.end - change), default=None)
-    return last is None or not last.text.endswith(_SENTENCE_ENDS)
+    return last is None or not last.text.endswith(SENTENCE_ENDS)

@@ -5,6 +5,7 @@ Each voice is transcribed from its own audio: in one pass Whisper blends them, o
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,18 +16,22 @@ from voxken.core.turn import Segment
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.naming import Person
 
+T = TypeVar("T")
+
+SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
+
 _SHORTEST_RUN = 0.2
 _EDGE_DOUBT = 0.15  # seconds by which segmentation may misplace a change of voice
 
 
-def words_by_voice(
+def words_by_run(
     speech: DetectedSpeech,
-    voices: Sequence[SpeakerCluster],
+    runs: Iterable[tuple[Span, T]],
     transcribe: Callable[[DetectedSpeech], Transcript],
-) -> list[tuple[int, Transcript]]:
-    """Each stretch that has words, in order, with its voice's index."""
-    heard = ((index, transcribe(speech.part(span))) for span, index in speaker_runs(speech, voices))
-    return [(index, transcript) for index, transcript in heard if transcript.words]
+) -> list[tuple[T, Transcript]]:
+    """Each run that has words, in order, with whatever came beside its span."""
+    heard = ((owner, transcribe(speech.part(span))) for span, owner in runs)
+    return [(owner, transcript) for owner, transcript in heard if transcript.words]
 
 
 def speaker_runs(

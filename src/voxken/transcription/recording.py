@@ -15,13 +15,18 @@ from voxken.speakers.backends import SpeakerBackend
 from voxken.speakers.diarization import Diarization, Doubt, SpeakerCluster
 from voxken.speakers.matching import Roster
 from voxken.speakers.naming import doubt_of, name_voices
-from voxken.transcription.attribution import Labels, segments_of, words_by_voice
+from voxken.transcription.attribution import (
+    SENTENCE_ENDS,
+    Labels,
+    segments_of,
+    speaker_runs,
+    words_by_run,
+)
 from voxken.transcription.words import words_in
 
 _BLOCK = Span(20.0, 30.0)  # a block ends in the best pause between these
 _SEGMENT_GAP = 1.0
 _SHORT_PAUSE = 0.3  # seconds, across which a person still counts as speaking
-_SENTENCE_ENDS = tuple(".?!。？！")  # noqa: RUF001
 _TITLES = frozenset({"Mr.", "Mrs.", "Ms.", "Dr.", "St."})
 
 
@@ -108,7 +113,9 @@ class RecordingRunner:
             return []
         speech, offset = block.speech, block.span.start
         runs: list[list[Transcript]] = [[] for _ in voices]
-        for index, heard in words_by_voice(speech, voices, partial(self._words, hints, cancel)):
+        for index, heard in words_by_run(
+            speech, speaker_runs(speech, voices), partial(self._words, hints, cancel)
+        ):
             runs[index].append(heard.shifted(offset))
         if not any(runs):
             return []
@@ -145,6 +152,6 @@ def _sentences(words: Sequence[Word]) -> Iterator[tuple[Word, ...]]:
     start = 0
     for index, word in enumerate(words, 1):
         is_last = index == len(words) or words[index].span.start - word.span.end > _SEGMENT_GAP
-        if is_last or (word.text.endswith(_SENTENCE_ENDS) and word.text.strip() not in _TITLES):
+        if is_last or (word.text.endswith(SENTENCE_ENDS) and word.text.strip() not in _TITLES):
             yield tuple(words[start:index])
             start = index

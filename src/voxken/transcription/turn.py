@@ -20,7 +20,7 @@ from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
 from voxken.speakers.recent import SHORT_ANSWER, NamedTurn, voices_of
 from voxken.transcription.attributed_runs import AttributedRun, credited
-from voxken.transcription.attribution import Labels, segments_of
+from voxken.transcription.attribution import Labels, segments_of, words_by_run
 from voxken.transcription.identification import LONG_SPEECH, Identifier, Measured
 from voxken.transcription.speaker_boundaries import Run, distinct
 from voxken.transcription.words import words_in
@@ -147,8 +147,7 @@ class TurnRunner:
             fixed = replace(hints, languages=(language,), expected=None)
             return words_in(part, self.recognizer, fixed, cancel, requeue)
 
-        heard = ((run, transcribe(speech.part(run.span))) for run in runs)
-        return [(run, words) for run, words in heard if words.words]
+        return words_by_run(speech, ((run.span, run) for run in runs), transcribe)
 
 
 def _evidence(
