@@ -32,7 +32,8 @@ BENCHMARKS ?= turns rivals floor interfaces features startup speech korean_speec
 	conversation handovers wake completeness speakers additions npu enrolment enrolment_clips recordings
 bench: .venv/bench.installed test-models
 	$(BIN)/python scripts/test_models.py --peers
-	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
+	@for name in $(BENCHMARKS); do $(BIN)/python benchmarks/figures.py $$name || failed="$$failed $$name"; done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 soak: test-models
 	$(BIN)/python soak/server.py

@@ -34,11 +34,16 @@ def dev_other():
     return [clip for clip in clips("english", "test") if "dev-other" in clip.path.parts]
 
 
+def by_speaker(chosen):
+    found = defaultdict(list)
+    for clip in chosen:
+        found[clip.speaker].append(clip)
+    return dict(found)
+
+
 def enrolment_sets(language):
-    sets = defaultdict(list)
-    for clip in clips(FOLDERS[language], "enrol"):
-        sets[clip.speaker].append(audio_of(clip))
-    return sets
+    people = by_speaker(clips(FOLDERS[language], "enrol"))
+    return {name: list(map(audio_of, own)) for name, own in people.items()}
 
 
 def trimmed(voice, audio):

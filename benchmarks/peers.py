@@ -1,5 +1,6 @@
 """What users assemble today, on the same weights and two threads."""
 
+import os
 from pathlib import Path
 
 import kaldi_native_fbank as knf
@@ -13,7 +14,7 @@ from voxken.runtime.sources import ModelSources
 from voxken.settings import Settings
 
 THREADS = 2
-CONVERTED = Path(__file__).parent.parent / ".peer-models"
+CONVERTED = Path(os.environ["VOXKEN_MODELS"]).resolve().with_name(".peer-models")
 
 
 def model_file(name):

@@ -1,9 +1,10 @@
-"""Fill .test-models/ for VOXKEN_MODELS and, with --peers, .peer-models/ for the benchmarks.
+"""Fill .test-models/ for VOXKEN_MODELS or, with --peers, .peer-models/ beside VOXKEN_MODELS.
 
 CAM++ comes from the hub. Where the hub refuses, it is exported from a third party's copy of the
 makers' checkpoint, which is for tests only. PyTorch lives in a throwaway environment.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -111,7 +112,8 @@ def fill_peer_models(folder):
 
 
 with scratch_folder:
-    fill_test_models(ROOT.resolve() / ".test-models")
-    fill_kokoro_voices(ROOT.resolve() / ".test-models")
     if "--peers" in sys.argv:
-        fill_peer_models(ROOT.resolve() / ".peer-models")
+        fill_peer_models(Path(os.environ["VOXKEN_MODELS"]).resolve().with_name(".peer-models"))
+    else:
+        fill_test_models(ROOT.resolve() / ".test-models")
+        fill_kokoro_voices(ROOT.resolve() / ".test-models")
