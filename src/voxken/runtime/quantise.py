@@ -42,6 +42,17 @@ def int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> st
     return graph.op("DynamicQuantizeMatMul", x, levels, scales, zero, "" if bias is None else bias)
 
 
+def rowwise_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
+    """`int8_linear` on rows scaled to one peak, so that a large row costs the others no precision.
+
+    For a few rows, where the processor has no kernel for `blockwise_linear`.
+    """
+    peaks = graph.op("ReduceMax", graph.op("Abs", x), [-1])
+    peaks = graph.op("Add", peaks, np.array(1e-12, np.float32))  # a row may be all zeros
+    product = graph.op("Mul", int8_linear(graph, graph.op("Div", x, peaks), weight, None), peaks)
+    return product if bias is None else graph.op("Add", product, bias)
+
+
 def convolution(
     graph: Graph, x: str, weight: Floats, bias: Floats | None, linear: Linear, *,
     stride: int = 1, dilation: int = 1,
@@ -87,7 +98,10 @@ def save_int8_probe(folder: Path) -> None:
 
 
 def blockwise_linear(bits: int) -> Linear:
-    """A scale for each block of weights and of inputs: as fast for a few rows, and more exact."""
+    """A scale for each block of weights and of inputs: as fast for a few rows, and more exact.
+
+    Without `processor.has_blockwise_kernels`, one row takes up to 35 times the instructions.
+    """
 
     def linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
         outputs, inputs = weight.shape
