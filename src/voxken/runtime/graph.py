@@ -41,8 +41,8 @@ class Graph:
         """An operator with several outputs. Those outside the standard are ONNX Runtime's."""
         names = [next(self._names) for _ in range(outputs)]
         inputs = [self._named(operand) for operand in operands]
-        domain = "" if onnx.defs.has(kind) else CONTRIB
-        self._graph.node.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
+        attributes.setdefault("domain", "" if onnx.defs.has(kind) else CONTRIB)
+        self._graph.node.append(helper.make_node(kind, inputs, names, **attributes))
         return names
 
     def tiled(self, count: str, body: Callable[[str], str]) -> str:
