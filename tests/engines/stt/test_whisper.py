@@ -17,7 +17,7 @@ from voxken.audio.spectrum import MelBank
 from voxken.core.audio import Audio, Span, joined
 from voxken.core.engines import Hints
 from voxken.engines.stt.registry import load_recognizer
-from voxken.engines.stt.whisper import recognizer
+from voxken.engines.stt.whisper import loading, recognizer
 from voxken.engines.stt.whisper.conversion.convert import FLOAT, convert
 from voxken.engines.stt.whisper.loading import converted
 from voxken.engines.stt.whisper.loops import Repeat, closing_repeat
@@ -108,6 +108,13 @@ def test_a_damaged_conversion_is_made_again(sources, tmp_path):
 def test_the_path_for_processors_without_vnni_hears_the_same(base, sources, monkeypatch):
     monkeypatch.setattr(session, "signed_int8_saturates", lambda _: True)
     assert heard(load_recognizer("base", sources, 2)).text == heard(base).text
+
+
+def test_a_processor_without_blockwise_kernels_gets_graphs_of_its_own(sources, monkeypatch):
+    monkeypatch.setattr(loading, "has_blockwise_kernels", lambda: False)
+    for graph in converted("tiny", sources).glob("*.onnx"):
+        assert b"MatMulNBits" not in graph.read_bytes()
+    assert LIGHTS in heard(load_recognizer("tiny", sources, 2)).text.lower()
 
 
 def test_language_and_text_share_one_encoder_pass(base, corpus, monkeypatch):

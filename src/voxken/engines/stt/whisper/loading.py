@@ -7,6 +7,7 @@ from pathlib import Path
 from voxken.core.errors import ModelError, ModelUnavailable
 from voxken.runtime.cache import short_key
 from voxken.runtime.catalogue import CATALOGUE, Entry
+from voxken.runtime.processor import has_blockwise_kernels
 from voxken.runtime.sources import ModelSources, hub_refusal
 
 log = logging.getLogger(__name__)
@@ -31,16 +32,17 @@ def converted(name: str, sources: ModelSources, *, half: bool = False) -> Path:
 def _built(
     sources: ModelSources, name: str, hashes: list[str], source: Callable[[], Path], half: bool
 ) -> Path:
+    # The variant is part of the name, since a cache may be copied to another kind of processor.
+    variant = "-half" if half else "" if has_blockwise_kernels() else "-rowwise"
+
     def build(target: Path) -> None:
-        from voxken.engines.stt.whisper.conversion.convert import HALF, INT8, convert
+        from voxken.engines.stt.whisper.conversion.convert import HALF, INT8, ROWWISE, convert
 
         folder = source()
         log.info("converting Whisper '%s' for fast turns; this happens once", name)
-        convert(folder, target, HALF if half else INT8)
+        convert(folder, target, {"": INT8, "-half": HALF, "-rowwise": ROWWISE}[variant])
 
-    return sources.cache.built(
-        f"whisper-{short_key(hashes, _CONVERTER_VERSION)}{'-half' * half}", build
-    )
+    return sources.cache.built(f"whisper-{short_key(hashes, _CONVERTER_VERSION)}{variant}", build)
 
 
 def _catalogued(name: str) -> Entry | None:

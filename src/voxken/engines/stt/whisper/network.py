@@ -35,7 +35,7 @@ class Network:
         is_short = self.can_pool and not signed_int8_saturates(folder / INT8_PROBE)
         encoder_threads = max(1, threads - 1) if is_short else threads
         self.encoder = Session(folder / "encoder.onnx", encoder_threads, provider, int8=True)
-        self.decoder = Session(folder / "decoder.onnx", threads, provider)
+        self.decoder = Session(folder / "decoder.onnx", threads, provider, int8=True)
         window = "pooled padding" if self.can_pool else "full window"
         kind = "unsigned int8, since signed saturates here" if self.encoder.is_unsigned else "int8"
         place = f"{kind}, on cpu; threads: encoder {encoder_threads}, decoder {threads}"

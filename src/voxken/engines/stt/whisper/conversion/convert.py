@@ -22,6 +22,7 @@ from voxken.runtime.quantise import (
     float_linear,
     half_linear,
     int8_linear,
+    rowwise_linear,
     save_int8_probe,
 )
 from voxken.runtime.session import Session
@@ -41,6 +42,7 @@ class Precision:
 FLOAT = Precision(float_linear, float_linear, float_linear)
 HALF = Precision(half_linear, half_linear, half_linear)
 INT8 = Precision(int8_linear, blockwise_linear(8), blockwise_linear(4))
+ROWWISE = Precision(int8_linear, rowwise_linear, rowwise_linear)  # without blockwise kernels
 
 
 def convert(source: Path, target: Path, precision: Precision = INT8) -> None:
