@@ -20,6 +20,8 @@ _BLANK = 220  # a lone space, which must not begin the text
 _HIDDEN = np.float32(-1e9)  # added to a logit of attention
 _SHORTLIST_MARGIN = 5.0  # in logits: several times the error of four-bit weights
 _SHORTLIST_LIMIT = 64
+# For merging encoder positions. Whisper is surer of English, so it bears more; Korean would not.
+_TOLERANCE, _ENGLISH_TOLERANCE = 0.04, 0.07
 _WIDEST_POOLED = 768  # up to `small`; with pooled padding, large-v3-turbo takes Korean for English
 
 
@@ -58,15 +60,25 @@ class Decoding:
 
     states: Floats  # one for each token of the latest call
     stretch_states: Floats
-    alignment: Floats  # where in the audio the next token is heard
+    alignment: Floats  # how much each position of the audio is heard for the next token
 
     def __init__(
-        self, network: Network, audio: Audio, cancel: CancelToken, *, pooled: bool
+        self,
+        network: Network,
+        audio: Audio,
+        cancel: CancelToken,
+        *,
+        pooled: bool,
+        is_english: bool = False,
     ) -> None:
         self.network, self.seconds, self.is_pooled = network, audio.seconds, pooled
-        inputs = network.padding.feeds(audio.samples, pooled=pooled)
-        heard = network.encoder.run(inputs, cancel)
-        self._cancel, self._log_weights = cancel, inputs["log_weights"][None]
+        tolerance = _ENGLISH_TOLERANCE if is_english else _TOLERANCE
+        inputs = network.padding.feeds(audio.samples, pooled=pooled, tolerance=tolerance)
+        positions, log_weights, *heard = network.encoder.run(inputs, cancel)
+        self._cancel, self._log_weights = cancel, log_weights[None]
+        # Merged neighbours share a row. The padding's rows come later, and in no order.
+        count = max(1, round(audio.seconds / POSITION_SECONDS))
+        self._row_at = np.searchsorted(positions[positions < count], range(count), "right") - 1
         self._heard = {f"kept_{n}": part for n, part in enumerate(heard)}
         self._no_past = {f"past_{n}": part[:, :0] for n, part in enumerate(heard)}
         self._past = self._no_past
@@ -84,10 +96,8 @@ class Decoding:
         is_hidden[:, :count] = ~np.eye(total, count, dtype=bool)
         log_weights = np.repeat(self._log_weights, total if count else 1, axis=0)
         for row, stretch in zip(log_weights, stretches, strict=False):
-            first, last, end = (
-                int(time / POSITION_SECONDS) for time in (stretch.start, stretch.end, self.seconds)
-            )
-            row[:first] = row[last:end] = _HIDDEN
+            first, last = (int(time / POSITION_SECONDS) for time in (stretch.start, stretch.end))
+            row[self._row_at[:first]] = row[self._row_at[last:]] = _HIDDEN
         rows = [self.network.spec.start] * count + tokens
         places = [0] * count + list(range(len(tokens)))
         fresh = self._run(rows, places, is_hidden, self._no_past, log_weights)
@@ -155,5 +165,6 @@ class Decoding:
         }
         outputs = network.decoder.run({**feeds, **self._heard, **past}, self._cancel)
         result.states, result._rough_logits, alignment, *grown = outputs
-        result.alignment, result._past = alignment[-1], dict(zip(past, grown, strict=True))
+        result.alignment = alignment[-1, self._row_at]
+        result._past = dict(zip(past, grown, strict=True))
         return result

@@ -32,7 +32,10 @@ class Padding:
         self._bank = bank
         self._sink_groups = sink_groups  # for each position, its frozen group or -1
 
-    def feeds(self, samples: Floats, *, pooled: bool) -> dict[str, NDArray[Any]]:
+    def feeds(
+        self, samples: Floats, *, pooled: bool, tolerance: float = -np.inf
+    ) -> dict[str, NDArray[Any]]:
+        """`tolerance` is for the merging of positions, which a full window never has."""
         heard = len(samples) // (2 * HOP)
         # A single word leans on its padding most, and leaves the time to compute more of it.
         is_brief = heard <= _BRIEF
@@ -46,13 +49,14 @@ class Padding:
         edges = np.array(sorted({round(len(plain) * (n / groups) ** 2) for n in range(groups + 1)}))
         positions = np.concatenate([np.arange(kept), live, plain[(edges[:-1] + edges[1:]) // 2]])
         counts = np.bincount(self._sink_groups[frozen], minlength=self._sink_groups.max() + 1)
-        weights = [np.ones(kept + len(live)), np.diff(edges), np.maximum(counts, _ABSENT)]
         return {
             "mel": self.log_mel(samples, 2 * rows),
             # All silent rows are the same, but for the last, which sees the convolutions' edge.
             "rows": np.where(positions == POSITIONS - 1, rows - 1, np.minimum(positions, rows - 2)),
             "positions": positions,
-            "log_weights": np.log(np.concatenate(weights)).astype(np.float32),
+            "counts": np.concatenate([np.ones(kept + len(live)), np.diff(edges)], dtype=np.float32),
+            "sink_counts": np.maximum(counts, _ABSENT).astype(np.float32),
+            "tolerance": np.array([tolerance if pooled else -np.inf], np.float32),
         }
 
     def log_mel(self, samples: Floats, frames: int) -> Floats:

@@ -14,7 +14,6 @@ from voxken.engines.stt.whisper import language_change, prompts
 from voxken.engines.stt.whisper.language import Language, choose
 from voxken.engines.stt.whisper.network import Decoding, Network
 from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
-from voxken.engines.stt.whisper.padding import POSITION_SECONDS
 from voxken.engines.stt.whisper.prompt_leakage import unheard_words
 from voxken.engines.stt.whisper.search import Draft, search
 from voxken.engines.stt.whisper.tokens import Tokens
@@ -107,7 +106,8 @@ class Whisper:
         allowed = hints.languages or tuple(self.languages)
         guess = hints.likeliest_of(allowed)
         tiles = language_change.tiles_of(speech) if len(allowed) > 1 else []
-        encoded = Decoding(network, speech.audio, cancel, pooled=pooled and network.can_pool)
+        pooled, is_english = pooled and network.can_pool, allowed == ("en",)
+        encoded = Decoding(network, speech.audio, cancel, pooled=pooled, is_english=is_english)
         # The rest of the prompt rides along on a guess: more rows cost less than another call.
         decoding = encoded.begun(prompts.task(spec, guess, hints), tiles)
         rivals = [*spec.languages.values()] or [spec.no_timestamps]
@@ -209,9 +209,7 @@ class Whisper:
 
     def _words(self, draft: Draft, clip: _Clip, language: str) -> list[tuple[Word, slice]]:
         pieces = [self._tokens.piece(token) for token in draft.tokens]
-        heard = max(1, round(clip.decoding.seconds / POSITION_SECONDS))
-        attention = np.array([row[:heard] for row in draft.attention[: len(pieces) + 1]])
-        return timed_words(pieces, attention, language)
+        return timed_words(pieces, np.array(draft.attention[: len(pieces) + 1]), language)
 
 
 def _left_unheard(speech: DetectedSpeech, last_word_end: float) -> Span | None:

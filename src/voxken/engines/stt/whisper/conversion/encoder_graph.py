@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
 
 from voxken.core.audio import Floats
 from voxken.engines.stt.whisper.conversion.layers import Layers
+from voxken.engines.stt.whisper.conversion.merging import Rows, merged
 from voxken.runtime.graph import Graph
 from voxken.runtime.quantise import convolution, float_linear
 
@@ -20,10 +22,11 @@ class Survey:
 
 
 class EncoderGraph(Layers):
-    """mel, rows, positions, log_weights -> each decoder layer's keys and values.
+    """`Padding.feeds` -> positions, log weights, and each decoder layer's keys and values.
 
     `rows` picks convolution outputs, and `positions` says where in the 30 s window each stands.
-    The frozen sinks follow them in every attention; `log_weights` covers both. See padding.py.
+    The frozen sinks follow them in every attention, where each row weighs as much as its count.
+    Each layer merges the rows that have grown alike.
 
     Without a survey, the graph outputs instead what one is made from: every key and value,
     then each layer's neuron peaks, then each layer's norms by position.
@@ -37,25 +40,35 @@ class EncoderGraph(Layers):
         x = graph.input("mel", ["frames", self.spec.mel_bins])
         rows = graph.input("rows", ["live"], np.int64)
         positions = graph.input("positions", ["live"], np.int64)
-        log_weights = graph.input("log_weights", ["kept"])
+        counts = graph.input("counts", ["live"])
+        sink_counts = graph.input("sink_counts", ["sinks"])
+        tolerance = graph.input("tolerance", [1])
+
+        def log_weights(live: Rows) -> str:
+            return op("Log", op("Concat", live.counts, sink_counts, axis=0))
 
         for stride, linear in ((1, float_linear), (2, self._linear)):
             weights = self.weights.linear(f"encoder.conv{stride}")
             x = op("Gelu", convolution(graph, x, *weights, linear, stride=stride))
         table = self.weights["encoder.embed_positions.weight"]
         x = op("Add", op("Gather", x, rows), op("Gather", table, positions))
-        norms = []
+        live, norms = Rows(x, counts, op("Cast", positions, to=TensorProto.FLOAT)), []
         for index in range(self.weights.config["encoder_layers"]):
-            x = self.feed_forward(self.attend(x, index, log_weights), index)
-            norms += [] if survey else [op("ReduceL2", x, [1], keepdims=0)]
-        x = self.norm(x, "encoder.layer_norm")
+            live = live._replace(states=self.attend(live.states, index, log_weights(live)))
+            live = merged(graph, live, self.spec.width, tolerance)
+            live = live._replace(states=self.feed_forward(live.states, index))
+            norms += [] if survey else [op("ReduceL2", live.states, [1], keepdims=0)]
+        x = self.norm(live.states, "encoder.layer_norm")
         heard = [
             self.with_sinks(self.layer(x, f"decoder.layers.{index}.encoder_attn.{part}_proj"))
             for index in range(self.spec.layers)
             for part in "kv"
         ]
-        surveyed = [*self._keys_and_values, *self._peaks, *norms]
-        for tensor in map(self.by_head, heard) if survey else surveyed:
+        if survey:
+            outputs = [live.positions, log_weights(live), *map(self.by_head, heard)]
+        else:
+            outputs = [*self._keys_and_values, *self._peaks, *norms]
+        for tensor in outputs:
             graph.output(tensor)
         return graph
 
