@@ -236,7 +236,7 @@ def test_every_stored_format_opens_whole(version, tmp_path):
         mina, twin = voice.profiles.get("민아"), voice.profiles.get("Twin")
         assert mina.spoken_names == {"en": "Meena", "ko": "민아"}
         assert (mina.attributes, mina.sounds_like) == ({"role": "owner"}, (twin.voice_id,))
-        stored = voice.store.snapshot("old space").calibration
+        stored = voice.store.calibration("old space")
         assert Calibration.from_json(stored, UNCALIBRATED).far == 0.01
         assert voice.turn(turn_of("linda")).speaker.voice_id == mina.voice_id
 

@@ -42,7 +42,7 @@ class RosterCache:
         return recordings.sets if recordings else ()
 
     def stored_calibration(self) -> str | None:
-        return self._store.snapshot(self._maker.calibration_id).calibration
+        return self._store.calibration(self._maker.calibration_id)
 
     def store_calibration(self, calibration: Calibration | None) -> None:
         text = calibration.to_json() if calibration else None

@@ -27,11 +27,10 @@ class Recordings:
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """Everything that matching needs, from one transaction."""
+    """Everyone and their references, from one transaction."""
 
     profiles: tuple[Profile, ...]
     references: dict[str, Floats]
-    calibration: str | None
 
 
 class ProfileStore:
@@ -73,10 +72,13 @@ class ProfileStore:
                 "SELECT voice_id, vector FROM voice_references WHERE space=?", [space]
             )
             references = {voice_id: _floats(vector) for voice_id, vector in rows}
-            row = db.execute(
-                "SELECT thresholds FROM calibrations WHERE space=?", [space]
-            ).fetchone()
-            return Snapshot(tuple(self._profiles()), references, row and row[0])
+            return Snapshot(tuple(self._profiles()), references)
+
+    def calibration(self, space: str) -> str | None:
+        with self._transaction() as db:
+            query = "SELECT thresholds FROM calibrations WHERE space=?"
+            row = db.execute(query, [space]).fetchone()
+            return str(row[0]) if row else None
 
     def recordings(self, voice_id: str) -> Recordings | None:
         with self._transaction() as db:
