@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-models test-install test-integrations lint bench soak kills fuzz lock
+.PHONY: demo test test-models test-install test-integrations lint bench bench-speed soak kills fuzz lock
 
 demo: .venv/main.installed
 	$(BIN)/voxken demo
@@ -28,12 +28,23 @@ test-install:
 bench soak: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
 bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
 
-BENCHMARKS ?= turns rivals floor interfaces features startup speech korean_speech live \
-	conversation handovers wake completeness speakers additions npu enrolment enrolment_clips recordings
+SPEED := turns features speech interfaces startup scale floor frameworks
+ACCURACY := recordings live conversation handovers wake completeness korean_speech \
+	enrolment enrolment_clips speakers additions npu
+BENCHMARKS ?= $(SPEED) $(ACCURACY)
+AGENTS ?= .venv/integrations/agents/bin/python
+
 bench: .venv/bench.installed test-models
 	$(BIN)/python scripts/test_models.py --peers
-	@for name in $(BENCHMARKS); do $(BIN)/python benchmarks/figures.py $$name || failed="$$failed $$name"; done; \
+	@for name in $(BENCHMARKS); do \
+		python=$(BIN)/python; [ $$name != frameworks ] || python=$(AGENTS); \
+		[ -x $$python ] || { echo "$$name is skipped: there is no $$python"; continue; }; \
+		$$python benchmarks/figures.py $$name || failed="$$failed $$name"; \
+	done; \
 	[ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
+
+bench-speed: BENCHMARKS := $(SPEED)
+bench-speed: bench
 
 soak: test-models
 	$(BIN)/python soak/server.py

@@ -1,23 +1,22 @@
 """What the enrolment gates let through, and what they refuse."""
 
-import time
 from itertools import combinations
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import FOLDERS, audio_of, clips, enrolment_sets, print_row
+from corpus import FOLDERS, audio_of, clips, enrolment_sets, print_row, size_and_parts
+from figures import publish, table
 
 from voxken import CancelToken, EnrollmentRejected, Rejection, Voxken
 from voxken.core.audio import Span, joined
 from voxken.enrolment.duplicates import waveform_correlation
 from voxken.speakers.references import lowest_pair_cosine
 
-MIXTURES = 100
+MODELS = {"campplus": "CAM++", "ge2e": "GE2E"}
 
 
 def share(outcomes):
-    outcomes = list(outcomes)
-    return f"{100 * np.mean(outcomes):.1f}% of {len(outcomes)}"
+    return f"{round(100 * np.mean(list(outcomes)), 1):g}%"
 
 
 def code_of(voice, name, sets):
@@ -40,48 +39,44 @@ def impostor_sets_caught(voice, people):
     ]
 
 
-def half_and_half(people):
+def half_and_half(people, count):
     random, sets = np.random.default_rng(1), list(people.values())
-    for _ in range(MIXTURES):
+    for _ in range(count):
         first, second = (sets[n][random.integers(5)] for n in random.choice(len(sets), 2, False))
         first, second = first.cut(Span(0, 2.6)), second.cut(Span(second.seconds - 2.6, 99))
         yield joined([first, second.scaled(first.rms / second.rms)])
 
 
-def measure(voice, language):
-    people = enrolment_sets(language)
-    sets = [audio for own in people.values() for audio in own]
-    start = time.perf_counter()
-    passed = [voice.check(audio).ok for audio in sets]
-    cost = (time.perf_counter() - start) / sum(audio.seconds for audio in sets)
-    pairs = (pair for own in people.values() for pair in combinations(own, 2))
-    return {
-        "sets that pass": share(passed),
-        "speakers who enrol": share(not code_of(voice, *person) for person in people.items()),
-        "the same again, under another name, refused": share(
-            code_of(voice, f"{name} 2", own[::-1]) is not None for name, own in people.items()
+def measure(voice, language, sized):
+    people = list(enrolment_sets(language).items())
+    people = dict(people[: max(2, sized(len(people)))])
+    mixtures = (voice.check(audio).code for audio in half_and_half(people, sized(100)))
+    column = {
+        "Sets that pass": share(voice.check(a).ok for own in people.values() for a in own),
+        "Speakers who enrol": share(not code_of(voice, *person) for person in people.items()),
+        "One set by someone else, caught": share(impostor_sets_caught(voice, people)),
+        "Half one voice and half another, caught": share(
+            code is Rejection.MULTIPLE_SPEAKERS for code in mixtures
         ),
-        "one set by someone else, caught": share(impostor_sets_caught(voice, people)),
-        "half one voice and half another, caught": share(
-            voice.check(audio).code is Rejection.MULTIPLE_SPEAKERS
-            for audio in half_and_half(people)
-        ),
-        "correlation of honest sets": f"{max(waveform_correlation(*p) for p in pairs):.2f}",
-        "time to check, over length": f"{cost:.3f}",
     }
+    again = (code_of(voice, f"{name} 2", own[::-1]) is not None for name, own in people.items())
+    print_row("Refused under a second name", share(again))
+    pairs = (pair for own in people.values() for pair in combinations(own, 2))
+    print_row("Correlation of honest sets", f"{max(waveform_correlation(*p) for p in pairs):.2f}")
+    return column
 
 
-def main(model):
-    with TemporaryDirectory() as home, Voxken(home, settings={"speaker_model": model}) as voice:
-        voice.warm()
-        results = [measure(voice, language) for language in FOLDERS]
-        print_row(model, *FOLDERS.values())
-        for measure_name in results[0]:
-            print_row(measure_name, *(result[measure_name] for result in results))
-        noises = clips("noise", "noise")
-        print_row("noise refused", share(not voice.check(audio_of(c)).ok for c in noises))
+def main(sized):
+    columns, noises, passed = {}, clips("noise", "noise")[: sized(1000)], set()
+    for model, title in MODELS.items():
+        with TemporaryDirectory() as home, Voxken(home, settings={"speaker_model": model}) as voice:
+            for language, folder in FOLDERS.items():
+                columns[f"{title}, {folder.title()}"] = measure(voice, language, sized)
+            passed |= {clip for clip in noises if voice.check(audio_of(clip)).ok}
+    rows = [(row, *(own[row] for own in columns.values())) for row in columns["CAM++, English"]]
+    note = f"Of {len(noises)} noise clips, {len(passed)} pass."
+    publish("enrolment", table(("", *columns), rows), note)
 
 
 if __name__ == "__main__":
-    main("campplus")
-    main("ge2e")
+    main(size_and_parts(__doc__)[0])

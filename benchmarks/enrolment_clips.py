@@ -1,28 +1,28 @@
-"""Enrolment from short files, and `--add`, for each kind of voice. Give folders to choose some."""
+"""Enrolment from short files, and `--add`, for each kind of voice."""
 
-import sys
 from collections import defaultdict
 from tempfile import TemporaryDirectory
 
-import numpy as np
-from corpus import audio_of, clips, print_row, spread, trimmed
+from corpus import audio_of, by_speaker, clips, print_row, size_and_parts, spread, trimmed
+from figures import publish, table
 
 from voxken import CancelToken, EnrollmentRejected, Voxken
-from voxken.core.audio import SAMPLE_RATE, Audio, Span
+from voxken.core.audio import Span
 from voxken.core.enrolment import EnrollmentOptions
 from voxken.enrolment.clips import ClipSorter
 from voxken.enrolment.registrar import request_for
-from voxken.speakers.augment import reverberated, with_noise
+from voxken.speakers.augment import reverberated, telephone_band, with_noise
+from voxken.speakers.cohort import KINDS
 
-KINDS = ("english", "korean", "accents", "children")
-PEOPLE, HOUSEHOLD = 10, 5
-
-
-def by_speaker(folder, role):
-    found = defaultdict(list)
-    for clip in clips(folder, role):
-        found[clip.speaker].append(clip)
-    return found
+ROWS = {
+    "telephone": "`--add` takes the owner through a sharp telephone filter",
+    "far": "From across a room",
+    "far, 1 s": "From across a room, 1 s",
+    "someone else added": "`--add` takes someone else, in any of those ways",
+    "enrols": "A person enrols from 12 to 16 files of 2 s",
+    "odd file skipped": "Someone else's file among them is skipped",
+    "enrolled voice refused": "An enrolled voice is refused within two sets",
+}
 
 
 def far(audio, number):
@@ -30,12 +30,6 @@ def far(audio, number):
     rain = [clip for clip in clips("noise", "noise") if clip.path.name.startswith("rain")]
     room, noise = (audio_of(each[number % len(each)]).samples for each in (rooms, rain))
     return with_noise(reverberated(audio, room), noise, 15)
-
-
-def telephone(audio):
-    hertz = np.fft.rfftfreq(len(audio.samples), 1 / SAMPLE_RATE)
-    band = np.fft.rfft(audio.samples) * ((hertz > 300) & (hertz < 3400))
-    return Audio(np.fft.irfft(band, len(audio.samples)).astype(np.float32))
 
 
 def sorted_out(voice, name, files, **options):
@@ -66,9 +60,9 @@ def short_files(voice, sets, rows):
         if len(own) < 12:
             continue
         skipped = sorted_out(voice, "New", [other[0], *own])
-        rows["enrols from 12 to 16 files of 2 s"].append(skipped is not None)
+        rows["enrols"].append(skipped is not None)
         if skipped is not None:
-            rows["someone else's file among them, skipped"].append(0 in skipped)
+            rows["odd file skipped"].append(0 in skipped)
             rows["own files skipped"] += [n in skipped for n in range(1, len(own) + 1)]
 
 
@@ -77,8 +71,8 @@ def early_refusals(voice, sets, members, rows):
         flow = voice.begin_enrollment("New", challenge=False)
         codes = [flow.submit(audio).code for audio in own[:2]]
         flow.cancel()
-        who = "an enrolled voice" if name in members else "a new voice"
-        rows[f"{who}, refused as enrolled within two sets"].append("ALREADY_ENROLLED" in codes)
+        who = "enrolled" if name in members else "new"
+        rows[f"{who} voice refused"].append("ALREADY_ENROLLED" in codes)
 
 
 def additions(voice, tests, members, rows):
@@ -87,18 +81,18 @@ def additions(voice, tests, members, rows):
             whole = trimmed(voice, audio_of(clip)).cut(Span(0, 6))
             for condition, audio in (
                 ("far", far(whole, number)),
-                ("telephone", telephone(whole)),
+                ("telephone", telephone_band(whole)),
                 ("far, 1 s", far(whole.cut(Span(0, 1)), number)),
             ):
-                who = "the owner" if name in members else "someone else"
+                row = condition if name in members else "someone else added"
                 for member in [name] if name in members else members[number % 2 :: 2]:
                     is_added = sorted_out(voice, member, [audio], add=True) is not None
-                    rows[f"--add takes {who}: {condition}"].append(is_added)
+                    rows[row].append(is_added)
 
 
-def measure(folder):
-    enrol, tests = by_speaker(folder, "enrol"), by_speaker(folder, "test")
-    names = spread([name for name in enrol if name in tests], PEOPLE)
+def measure(folder, people):
+    enrol, tests = (by_speaker(clips(folder, role)) for role in ("enrol", "test"))
+    names = spread([name for name in enrol if name in tests], people)
     sets = {name: [audio_of(c).cut(Span(0, 8)) for c in enrol[name]] for name in names}
     rows, members = defaultdict(list), []
     with (
@@ -107,7 +101,7 @@ def measure(folder):
     ):
         short_files(voice, sets, rows)
         for name in names:
-            if len(members) < HOUSEHOLD and sorted_out(voice, name, sets[name]) is not None:
+            if len(members) < people // 2 and sorted_out(voice, name, sets[name]) is not None:
                 members.append(voice.enroll(name, sets[name], different_person=True).name)
         early_refusals(voice, sets, members, rows)
         additions(voice, {name: tests[name] for name in names}, members, rows)
@@ -115,8 +109,13 @@ def measure(folder):
 
 
 if __name__ == "__main__":
-    kinds = sys.argv[1:] or KINDS
-    results = [measure(kind) for kind in kinds]
-    print_row("", *kinds)
-    for row in sorted({row for result in results for row in result}):
-        print_row(row, *(f"{sum(result[row])} of {len(result[row])}" for result in results))
+    sized, _ = size_and_parts(__doc__)
+    results = [measure(kind, 2 * sized(5)) for kind in KINDS]
+
+    def cells(row):
+        return (f"{sum(result[row])} of {len(result[row])}" for result in results)
+
+    for name in ("own files skipped", "new voice refused"):
+        print_row(name, *cells(name))
+    rows = [(label, *cells(name)) for name, label in ROWS.items()]
+    publish("enrolment-clips", table(("", *(kind.title() for kind in KINDS)), rows))

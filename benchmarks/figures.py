@@ -67,7 +67,7 @@ def processor():
     )
 
 
-def write(root=ROOT):
+def write():
     """Everything that was published. Returns the names for which no page has a place."""
     missing = set(marked)
 
@@ -76,10 +76,10 @@ def write(root=ROOT):
         return f"<!-- {name} -->{marked.get(name, match[2])}<!-- /{name} -->"
 
     for page in PAGES:
-        text = (root / page).read_text("utf-8")
+        text = (ROOT / page).read_text("utf-8")
         files[page] = re.sub(r"<!-- ([\w-]+) -->(.*?)<!-- /\1 -->", replaced, text, flags=re.DOTALL)
     for path, text in files.items():
-        (root / path).write_text(text, "utf-8")
+        (ROOT / path).write_text(text, "utf-8")
     return sorted(missing)
 
 
@@ -94,4 +94,6 @@ def main(name):
 if __name__ == "__main__":
     import figures  # the benchmark publishes to that module, and not to `__main__`
 
-    figures.main(*sys.argv[1:])
+    if len(sys.argv) != 2:
+        sys.exit("Give one benchmark's name. To pass it arguments, run it directly.")
+    figures.main(sys.argv[1])

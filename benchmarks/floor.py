@@ -2,20 +2,21 @@
 
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import audio_of, print_row, spread
-from peers import THREADS
+from corpus import audio_of, size_and_parts, spread
+from figures import publish, table
+from peers import model_file
+from timing import THREADS, household
+from tokenizers import Tokenizer
 from turns import SETS
 
-from voxken import CancelToken, Voxken
-from voxken.engines.stt.whisper.network import Decoding
+from voxken import CancelToken
 from voxken.runtime.graph import Graph
 from voxken.runtime.quantise import int8_linear
 from voxken.runtime.session import Session
 
-WIDTH, LAYERS, VOCABULARY = 512, 6, 50_257
+WIDTH, LAYERS, VOCABULARY, POSITIONS_A_SECOND = 512, 6, 50_257, 50
 # Attention, feed-forward, and the decoder's keys and values.
 ENCODER_MACS = LAYERS * (4 + 8 + 2) * WIDTH**2
 # Each token reads the decoder at 8 bits and the output layer at 4.
@@ -34,32 +35,30 @@ def best_seconds(folder, rows, inputs, outputs):
     return min(times)
 
 
-def main(folder):
+def main(voice, chosen):
+    folder = voice.settings.home
     macs = 1024 * 512 * 2048 / best_seconds(folder, 1024, 512, 2048)
-    columns = DECODER_BYTES // WIDTH
-    bandwidth = DECODER_BYTES / best_seconds(folder, 1, WIDTH, columns)
-    print(f"int8: {macs / 1e9:.0f} GMAC/s; reading weights: {bandwidth / 1e9:.0f} GB/s")
-    counts, run = {"steps": 0}, Decoding._run
-
-    def counted(decoding, *arguments):
-        counts.update(steps=counts["steps"] + 1, positions=decoding._heard["kept_0"].shape[1])
-        return run(decoding, *arguments)
-
-    Decoding._run, rows = counted, []
-    with Voxken(folder, THREADS) as voice:
-        voice.warm()
-        for clip in spread(SETS["English"], 60):
-            counts["steps"] = 0
-            total = voice.turn(audio_of(clip), language="en").timings_ms["total"]
-            encoder = 1000 * counts["positions"] * ENCODER_MACS / macs
-            decoder = 1000 * counts["steps"] * DECODER_BYTES / bandwidth
-            rows.append(
-                (counts["positions"], counts["steps"], encoder, decoder, encoder + decoder, total)
-            )
-    print_row("Positions", "Decoder calls", "Encoder ms", "Decoder ms", "Floor ms", "Turn ms")
-    print_row(*(f"{median:.0f}" for median in np.median(rows, axis=0)))
+    bandwidth = DECODER_BYTES / best_seconds(folder, 1, WIDTH, DECODER_BYTES // WIDTH)
+    tokenizer, rows = Tokenizer.from_file(str(model_file("base") / "tokenizer.json")), []
+    for audio in map(audio_of, chosen):
+        turn = voice.turn(audio, language="en")
+        positions = POSITIONS_A_SECOND * audio.seconds
+        calls = 1 + len(tokenizer.encode(f" {turn.text}", add_special_tokens=False))
+        encoder = 1000 * positions * ENCODER_MACS / macs
+        decoder = 1000 * calls * DECODER_BYTES / bandwidth
+        lanes = (turn.timings_ms[name] for name in ("total", "stt", "speaker"))
+        rows.append((positions, calls, encoder, decoder, encoder + decoder, *lanes))
+    header = "Positions", "Tokens", "Encoder ms", "Decoder ms", "Floor ms", "Turn ms"
+    medians = [f"{median:.0f}" for median in np.median(rows, axis=0)]
+    publish(
+        "floor",
+        f"This processor multiplies int8 at {macs / 1e9:.0f} GMAC/s, and reads weights at "
+        f"{bandwidth / 1e9:.0f} GB/s. These are the medians of {len(rows)} short English turns.",
+        table([*header, "Its words lane", "Its speaker lane"], [medians]),
+    )
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(scratch)
+    sized, _ = size_and_parts(__doc__)
+    with household() as opened:
+        main(opened, spread(SETS["English"], sized(60)))

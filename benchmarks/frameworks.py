@@ -1,6 +1,6 @@
 """What the pipecat and LiveKit plug-ins add to a turn, and pipecat's own local Whisper beside them.
 
-It runs in the environment that `make test-integrations` makes; see docs/performance.md.
+It runs in the environment that `make test-integrations` makes; see docs/development.md.
 """
 
 import argparse
@@ -13,9 +13,11 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-from corpus import audio_of, dev_other, enrolment_sets, error_percent, print_row, spread
+from corpus import audio_of, dev_other, enrolment_sets, error_percent, seconds_of, spread
+from figures import publish, table
 from livekit import rtc
 from loguru import logger
+from peers import CONVERTED
 from pipecat.frames import frames
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineWorker
@@ -141,10 +143,10 @@ async def main(voice, clips, whisper_folder):
         running(whisper(), before_tagger, tagger) as tagged,
     ):
         runners = {
-            "pipecat, voxken": lambda audio: pipecat_turn(ours, audio),
-            "LiveKit, voxken": lambda audio: livekit_turn(recognizer, audio),
-            "pipecat, its Whisper (no speaker)": lambda audio: pipecat_turn(theirs, audio),
-            "pipecat, its Whisper and the tagger": lambda audio: pipecat_turn(tagged, audio),
+            "pipecat, with voxken": lambda audio: pipecat_turn(ours, audio),
+            "LiveKit, with voxken": lambda audio: livekit_turn(recognizer, audio),
+            "pipecat, with its own Whisper": lambda audio: pipecat_turn(theirs, audio),
+            "The same, with voxken's speaker tagger": lambda audio: pipecat_turn(tagged, audio),
         }
         for clip in [clips[0], *clips]:
             for name, run in runners.items():
@@ -156,28 +158,36 @@ async def main(voice, clips, whisper_folder):
                 elif name.endswith("tagger"):
                     added[name].append(time.perf_counter() - (await before_tagger.passed.get())[0])
 
-    def milliseconds(seconds, percentile=50):
-        return f"{1000 * np.percentile(seconds[1:], percentile):.1f}" if len(seconds) else ""
+    def median_ms(seconds):
+        return 1000 * np.median(seconds[1:])  # the first one warms up
 
-    print_row("Speech to text", "P50 ms", "Times voxken's", "Added ms, P50", "P95", "Errors %")
-    for name, own in times.items():
-        ratio = np.median(own[1:]) / np.median(times["pipecat, voxken"][1:])
-        extra = (milliseconds(added[name], percentile) for percentile in (50, 95))
-        errors = error_percent(clips, texts[name][1:])
-        print_row(name, milliseconds(own), f"{ratio:.1f}x", *extra, f"{errors:.1f}")
-    print_row("First audio", "P50 ms", "Added ms, P50", "P95")
-    for name, (own, more) in (await first_sounds(voice, len(clips) + 1)).items():
-        print_row(name, milliseconds(own), milliseconds(more), milliseconds(more, 95))
+    rows = [
+        (
+            name,
+            f"{median_ms(own):.0f}",
+            f"{median_ms(own) / median_ms(times['pipecat, with voxken']):.1f}x",
+            f"{median_ms(added[name]):.1f}" if added[name] else "",
+            f"{error_percent(clips, texts[name][1:]):.1f}",
+        )
+        for name, own in times.items()
+    ]
+    sounds = await first_sounds(voice, len(clips) + 1)
+    later = (f"{median_ms(more):.1f} ms in {name}" for name, (_, more) in sounds.items())
+    publish(
+        "frameworks",
+        table(("", "P50 ms", "Ratio", "Added ms", "WER"), rows),
+        f"For speech out, the plug-in delays the first audio by {' and '.join(later)}.",
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=16)
-    converted = Path(__file__).parent.parent / ".peer-models/faster-whisper-base"
+    converted = CONVERTED / "faster-whisper-base"
     parser.add_argument("--whisper", type=Path, default=converted, help="`base`, for CTranslate2")
     arguments = parser.parse_args()
     logger.remove()
-    short = [clip for clip in dev_other() if audio_of(clip).seconds <= 6]
+    short = [clip for clip in dev_other() if seconds_of(clip) <= 6]
     with TemporaryDirectory() as home, TimedVoxken(home) as voxken:
         for person, sets in list(enrolment_sets("en").items())[:5]:
             voxken.enroll(person, sets)

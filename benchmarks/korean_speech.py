@@ -1,20 +1,18 @@
 """Korean replies: what Whisper `small` hears in them, and how soon their audio begins.
 
-    python benchmarks/korean_speech.py [errors|latency] [VOICE]
-
 The voice and its phonemes were chosen on the clips of `korean` whose role is not "test".
 """
 
-import sys
 import time
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import audio_of, clips, error_percent, print_row, spread
+from corpus import audio_of, clips, error_percent, size_and_parts, spread
+from figures import publish, table
 
 from voxken import Voxken
 
-SENTENCES = 100
+SENTENCES, VOICES = 100, ("kf_blend", "km_blend")
 # The same replies in both languages.
 REPLIES = [
     ("The kitchen light is off.", "부엌 불을 껐어요."),
@@ -28,32 +26,34 @@ REPLIES = [
 ]
 
 
-def held_out():
+def held_out(sized):
     """Every sentence of `korean_rooms` once, and the rest evenly from `korean`."""
     rooms = list({clip.text: clip for clip in clips("korean_rooms", "enrol", "test")}.values())
     return {
-        "korean_rooms": rooms,
-        "korean": spread(clips("korean", "test"), SENTENCES - len(rooms)),
+        "`korean_rooms`": rooms[: sized(len(rooms))],
+        "`korean`": spread(clips("korean", "test"), sized(SENTENCES - len(rooms))),
     }
 
 
-def errors(voxken, voice):
-    def heard(text):
+def errors(voxken, sized):
+    def heard(text, voice):
         reply = voxken.say(text, voice=voice)
         samples = np.concatenate([chunk.samples for chunk in reply])
         return voxken.turn(samples, reply.sample_rate, language="ko").text
 
-    sets = held_out()
-    sets["both"] = every = [clip for chosen in sets.values() for clip in chosen]
-    ours = {clip: heard(clip.text) for clip in every}
-    people = {clip: voxken.turn(audio_of(clip), language="ko").text for clip in every}
-    print_row("Sentences", "Count", f"CER %, {voice}", "CER %, the people's own recordings")
-    for name, chosen in sets.items():
-        rates = (error_percent(chosen, [texts[c] for c in chosen]) for texts in (ours, people))
-        print_row(name, len(chosen), *(f"{rate:.1f}" for rate in rates))
+    sets = held_out(sized)
+    every = [clip for chosen in sets.values() for clip in chosen]
+    sets[f"All {len(every)}"] = every
+    columns = [{clip: heard(clip.text, voice) for clip in every} for voice in VOICES]
+    columns.append({clip: voxken.turn(audio_of(clip), language="ko").text for clip in every})
+    rows = [
+        (name, *(f"{error_percent(own, [texts[c] for c in own]):.1f}%" for texts in columns))
+        for name, own in sets.items()
+    ]
+    return table(("Sentences", *(f"`{v}`" for v in VOICES), "The people's own recordings"), rows)
 
 
-def latency(voxken, voice):
+def latency(voxken, sized):
     def first_audio(text, voice):
         start = time.perf_counter()
         next(reply := voxken.say(text, voice=voice))
@@ -61,18 +61,16 @@ def latency(voxken, voice):
         list(reply)
         return seconds
 
-    rounds = [[first_audio(en, None), first_audio(ko, voice)] for en, ko in REPLIES * 3]
-    print_row("Measure", "English", "Korean")
-    medians = 1000 * np.median(rounds[len(REPLIES) :], axis=0)  # the first round warms up
-    print_row("First audio, median ms", *(f"{median:.0f}" for median in medians))
-
-
-def main(only=None, voice="kf_blend"):
-    with TemporaryDirectory() as home, Voxken(home, settings={"model": "small"}) as voxken:
-        for measure in (latency, errors):
-            if only in (None, measure.__name__):
-                measure(voxken, voice)
+    replies = REPLIES[: sized(len(REPLIES))]
+    rounds = [[first_audio(en, None), first_audio(ko, VOICES[0])] for en, ko in replies * 3]
+    english, korean = 1000 * np.median(rounds[len(replies) :], axis=0)  # the first round warms up
+    return (
+        f"The first audio comes after {korean:.0f} ms, against {english:.0f} ms for the same "
+        "replies in English."
+    )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    size, parts = size_and_parts(__doc__, errors, latency)
+    with TemporaryDirectory() as home, Voxken(home, settings={"model": "small"}) as opened:
+        publish("korean-speech", *(part(opened, size) for part in parts))

@@ -6,8 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import SPEECH, audio_of, clips, print_row, spread
+from corpus import SPEECH, audio_of, clips, spread
+from figures import publish
 from peers import model_file
+from speakers import publish_in_brief
 
 from voxken import CancelToken
 from voxken.core.audio import unit
@@ -27,12 +29,12 @@ with TemporaryDirectory() as scratch:
     convert = ["npu", "convert", "--calibration", english, "-o", folder, "--htp-clips", "20"]
     subprocess.run([sys.executable, "-m", "voxken", *convert], check=True)
     original, korean = WholeNetwork(model_file("campplus")), clips("korean", "test", "stranger")
-    for place, network, count in (
-        ("CPU", WholeNetwork(folder / bundle.MODEL), 150),
-        ("HTP", htp.load(folder / bundle.CONTEXT, 68), 20),
-    ):
-        own = cosines(original, network, spread(korean, count))
-        print_row("Korean", place, count, f"mean {np.mean(own):.4f}", f"least {min(own):.4f}")
+    on_cpu = cosines(original, WholeNetwork(folder / bundle.MODEL), spread(korean, 150))
+    on_npu = cosines(original, htp.load(folder / bundle.CONTEXT, 68), spread(korean, 20))
+    publish(
+        "npu",
+        f"The mean cosine is {np.mean(on_cpu):.3f} on the CPU ({len(on_cpu)} clips), and "
+        f"{np.mean(on_npu):.3f} on the emulated NPU ({len(on_npu)} clips).",
+    )
     if "--cosines-only" not in sys.argv:
-        speakers = Path(__file__).with_name("speakers.py")
-        subprocess.run([sys.executable, speakers, "--models", folder / bundle.MODEL], check=True)
+        publish_in_brief(str(folder / bundle.MODEL))

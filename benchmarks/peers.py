@@ -7,14 +7,34 @@ import kaldi_native_fbank as knf
 import numpy as np
 import onnx
 import onnxruntime
-from faster_whisper import WhisperModel
+from timing import THREADS
 
 from voxken.runtime.catalogue import CATALOGUE
 from voxken.runtime.sources import ModelSources
 from voxken.settings import Settings
 
-THREADS = 2
 CONVERTED = Path(os.environ["VOXKEN_MODELS"]).resolve().with_name(".peer-models")
+_missing = set()
+
+
+def converted(name):
+    return str((CONVERTED / name).resolve(strict=True))
+
+
+def installed(name, make, *arguments):
+    """The peer that `make` gives, or None if its library or its model is not here."""
+    try:
+        return make(*arguments)
+    except (ModuleNotFoundError, FileNotFoundError) as error:
+        print(f"{name} is skipped: {error}")
+        _missing.add(name)
+        return None
+
+
+def skipped(*names):
+    """A sentence for the docs about those of these peers that `installed` did not find."""
+    absent = [name for name in names if name in _missing]
+    return f"Not installed, and so skipped: {'; '.join(absent)}." if absent else ""
 
 
 def model_file(name):
@@ -26,7 +46,9 @@ class FasterWhisper:
     """int8, greedy, and with no temperature fallback, which would only slow it."""
 
     def __init__(self, name):
-        folder = str(CONVERTED / f"faster-whisper-{name}")
+        from faster_whisper import WhisperModel
+
+        folder = converted(f"faster-whisper-{name}")
         self.model = WhisperModel(folder, compute_type="int8", cpu_threads=THREADS)
 
     def __call__(self, samples, language, **options):

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import audio_of, clips, spread
+from corpus import audio_of, by_speaker, clips, seconds_of, spread
 from scipy.signal import butter, resample_poly, sosfilt
 
 from voxken import Voxken
@@ -99,9 +99,7 @@ def _gather(inspector, through_turn, share, channel):
         return [replace(trial, group=group) for trial in ran if trial]
 
     for kind in KINDS:
-        people, group = {}, f"{kind} {channel}".strip()
-        for clip in clips(kind, "test", "stranger"):
-            people.setdefault(clip.speaker, []).append(clip)
+        people, group = by_speaker(clips(kind, "test", "stranger")), f"{kind} {channel}".strip()
         # Half of the two large sets is enough for a channel.
         speakers = list(people)[:: 2 if channel and kind not in CLIPS_EACH else 1]
         enrolling = [clip for clip in clips(kind, "enrol") if clip.speaker in speakers]
@@ -139,4 +137,4 @@ def place_of(scene):
 
 
 def _longest(own, count):
-    return sorted(own, key=lambda clip: -float(clip.cells["seconds"]))[:count]
+    return sorted(own, key=lambda clip: -seconds_of(clip))[:count]

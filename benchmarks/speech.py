@@ -4,29 +4,46 @@ import asyncio
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
-from corpus import print_row
-from peers import THREADS, kokoro_onnx, model_file
+from corpus import size_and_parts, word_error_percent
+from figures import bullets, publish, table
+from peers import THREADS, installed, kokoro_onnx, model_file, skipped
+from timing import ms, race, ratio
 
 from voxken import CancelToken, Voxken
 from voxken.audio import decode
 from voxken.audio.spectrum import MelBank
 from voxken.engines.tts.kokoro.network import RATE, WholeKokoro, pooled_silence
-from voxken.evaluation.text_errors import errors_and_length
 
 REPLIES = Path(__file__).with_name("replies.txt").read_text().splitlines()
 VOICES = ["af_heart", "am_michael", "bf_emma"]
+PEER = "`kokoro-onnx`"
 
 
-def timed(chunks):
-    """Seconds to the first audio and to the last, the longest gap in playback, and the audio."""
+class Spoken(NamedTuple):
+    first_ms: float
+    gap_ms: float  # the longest in playback
+    samples: np.ndarray
+
+
+def spoken(chunks, *arguments):
     start, arrivals, parts = time.perf_counter(), [], []
-    for samples in chunks():
+    for samples in chunks(*arguments):
         arrivals.append(time.perf_counter() - start)
         parts.append(samples)
     due = arrivals[0] + np.cumsum([0, *(len(part) / RATE for part in parts[:-1])])
-    return arrivals[0], arrivals[-1], max(np.array(arrivals) - due), np.concatenate(parts)
+    return Spoken(1000 * arrivals[0], 1000 * max(arrivals - due), np.concatenate(parts))
+
+
+def first_ms(runs):
+    return np.median([each.first_ms for each in runs.results])
+
+
+def word_errors(voxken, texts, runs):
+    heard = [voxken.turn(each.samples, RATE, language="en").text for each in runs.results]
+    return f"{word_error_percent(texts, heard):.1f}"
 
 
 def peer_chunks(peer, text, voice):
@@ -54,45 +71,48 @@ def log_mel_distance(engine, whole, text, voice):
     return np.abs(np.subtract(*np.maximum(spectra, spectra[0].max() - 80))).mean()
 
 
-def main():
-    peer, rows, said = kokoro_onnx(), [], []
-    with TemporaryDirectory() as home, Voxken(home, THREADS, settings={"model": "small"}) as voxken:
+def main(voxken, texts):
+    def ours(text, voice):
+        for chunk in voxken.say(text, voice=voice):
+            phrases.append((chunk.text, voice))
+            yield chunk.samples
 
-        def ours(text, voice):
-            return (chunk.samples for chunk in voxken.say(text, voice=voice))
-
-        runners = [lambda text, voice: peer_chunks(peer, text, voice), ours]
-        for run in runners:
-            list(run("Warming up, with 2 clauses.", VOICES[0]))
-        for number, text in enumerate(REPLIES):
-            voice = VOICES[number % len(VOICES)]
-            rows.append([timed(lambda: run(text, voice)) for run in runners])  # noqa: B023
-            said += [(chunk.text, voice) for chunk in voxken.say(text, voice=voice)]
-
-        errors = [
-            [
-                errors_and_length(text, voxken.turn(own[3], RATE, language="en").text, "en")
-                for own in row
-            ]
-            for text, row in zip(REPLIES, rows, strict=True)
-        ]
-        engine = voxken._wiring().synthesizer().engines["kokoro"]
-        whole = WholeKokoro(model_file("kokoro"), THREADS)
-        distances = [log_mel_distance(engine, whole, *each) for each in said[::2]]
-
-    times = 1000 * np.array([[own[:3] for own in row] for row in rows])
-    print_row("Measure", "kokoro-onnx", "voxken", "Ratio")
-    for name, pair in (
-        ("First audio, median ms", np.median(times[..., 0], axis=0)),
-        ("Whole reply, median ms", np.median(times[..., 1], axis=0)),
-        ("All replies, ms", times[..., 1].sum(axis=0)),
-    ):
-        print_row(name, *(f"{each:.0f}" for each in pair), f"{pair[0] / pair[1]:.1f}x")
-    print_row("Longest gap, ms", *(f"{gap:.0f}" for gap in times[..., 2].max(axis=0)), "")
-    print_row("Audio, s", *(sum(len(r[n][3]) for r in rows) // RATE for n in (0, 1)), "")
-    print_row("WER %", *(f"{100 * wrong / all:.1f}" for wrong, all in np.sum(errors, axis=0)), "")
-    print(f"Log-mel distance: mean {np.mean(distances):.2f} dB, worst {max(distances):.2f} dB")
+    peer, phrases = installed(PEER, kokoro_onnx), []
+    runners = {
+        PEER: peer and (lambda reply: spoken(peer_chunks, peer, *reply)),
+        "voxken": lambda reply: spoken(ours, *reply),
+    }
+    replies = [(text, VOICES[number % len(VOICES)]) for number, text in enumerate(texts)]
+    runs = race(runners, replies, warm_up=("Warming up, with 2 clauses.", VOICES[0]))
+    rows = [
+        (
+            label,
+            f"{first_ms(own):.0f}",
+            f"{first_ms(runs[PEER]) / first_ms(own):.1f}x" if peer else "",
+            ms(own),
+            ratio(runs[PEER], own),
+            f"{max(each.gap_ms for each in own.results):.0f}",
+            word_errors(voxken, texts, own),
+        )
+        for label, own in runs.items()
+        if own
+    ]
+    engine = voxken._wiring().synthesizer().engines["kokoro"]
+    whole = WholeKokoro(model_file("kokoro"), THREADS)
+    distances = [log_mel_distance(engine, whole, *each) for each in phrases[::-4]]
+    header = "First audio ms", "Ratio", "Whole reply ms", "Ratio", "Longest gap ms", "WER"
+    publish(
+        "speech",
+        table([f"Medians of {len(texts)} replies", *header], rows),
+        bullets(
+            f"The log-mel distance to float32 on {len(distances)} phrases is "
+            f"{np.mean(distances):.2f} dB on average, and {max(distances):.2f} at worst."
+        ),
+        skipped(PEER),
+    )
 
 
 if __name__ == "__main__":
-    main()
+    sized, _ = size_and_parts(__doc__)
+    with TemporaryDirectory() as home, Voxken(home, THREADS, settings={"model": "small"}) as opened:
+        main(opened, REPLIES[: sized(len(REPLIES))])

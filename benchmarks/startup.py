@@ -4,20 +4,28 @@ import compileall
 import os
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-from corpus import clips, print_row
-from interfaces import over_wyoming, wyoming_peer
-from peers import CONVERTED, THREADS, kokoro_voices, model_file, sherpa_diarizer
-from recordings import reading
-from rivals import SHERPA
-from serving import served
-from sounds import encoded
+from clients import over_wyoming, wyoming_peer
+from corpus import clips, reading, size_and_parts, spread
+from figures import publish, table
+from peers import (
+    CONVERTED,
+    THREADS,
+    converted,
+    installed,
+    kokoro_voices,
+    model_file,
+    sherpa_diarizer,
+    skipped,
+)
+from serving import served, wav
 from speech import REPLIES
+from timing import race, ratio, timed
 from turns import SETS
 
 import voxken
@@ -42,7 +50,7 @@ def hear(samples, **options):
 SHERPA_WHISPER = f"""
 import sherpa_onnx
 names = "encoder.int8.onnx", "decoder.int8.onnx", "tokens.txt"
-files = ({str(SHERPA / "base-")!r} + name for name in names)
+files = ({str(CONVERTED / "sherpa-whisper-base/base-")!r} + name for name in names)
 whisper = sherpa_onnx.OfflineRecognizer.from_whisper(*files, "", num_threads={THREADS})
 def hear(samples, **_):
     (stream := whisper.create_stream()).accept_waveform(16000, samples)
@@ -63,15 +71,16 @@ for path in sys.argv[1:]:
     samples = soundfile.read(path, dtype="float32")[0]
     """
 TURN = f"{EACH}embed(samples); hear(samples, without_timestamps=True)"
-TURNS = {"faster-whisper": EMBED + WHISPER + TURN}
-TURNS |= {"sherpa-onnx": EMBED + SHERPA_WHISPER + TURN} if SHERPA.exists() else {}
-LISTEN = {"faster-whisper": f"{EMBED}{WHISPER}{EACH}embed(samples); hear(samples, vad_filter=True)"}
-CHECK = {"sherpa-onnx": f"{DIARIZER}{EACH}diarizer.process(samples)"}
-ENROL = {
-    "sherpa-onnx, CAM++": f"{EMBED}{CHECK['sherpa-onnx']}; embed(samples)",
-    "CAM++ alone": f"{EMBED}{EACH}embed(samples)",
+TURNS = {
+    "faster-whisper": EMBED + WHISPER + TURN,
+    "sherpa-onnx Whisper": EMBED + SHERPA_WHISPER + TURN,
 }
-TRANSCRIBE = {"faster-whisper, sherpa-onnx": f"{WHISPER}{CHECK['sherpa-onnx']}; hear(samples)"}
+LISTEN = {"faster-whisper": f"{EMBED}{WHISPER}{EACH}embed(samples); hear(samples, vad_filter=True)"}
+DIARIZE = f"{DIARIZER}{EACH}diarizer.process(samples)"
+CHECK = {"sherpa-onnx diarization": DIARIZE}
+IDENTIFY = {"CAM++ alone": f"{EMBED}{EACH}embed(samples)"}
+ENROL = {"sherpa-onnx diarization and CAM++": f"{EMBED}{DIARIZE}; embed(samples)", **IDENTIFY}
+TRANSCRIBE = {"faster-whisper and sherpa-onnx diarization": f"{WHISPER}{DIARIZE}; hear(samples)"}
 SAY = {
     "kokoro-onnx": f"""
 import sys, soundfile, kokoro_onnx
@@ -79,71 +88,83 @@ kokoro = kokoro_onnx.Kokoro({str(model_file("kokoro"))!r}, {kokoro_voices()!r})
 soundfile.write(sys.argv[2], *kokoro.create(sys.argv[1], "af_heart"))
 """
 }
+# What shows that a peer is installed. A script needs each one that its name mentions.
+NEEDS = {
+    "faster-whisper": partial(converted, "faster-whisper-base"),
+    "sherpa-onnx Whisper": partial(converted, "sherpa-whisper-base"),
+    "sherpa-onnx diarization": partial(sherpa_diarizer, 0.5),  # this also writes its models
+    "kokoro-onnx": partial(import_module, "kokoro_onnx"),
+    "wyoming-faster-whisper": partial(import_module, "wyoming_faster_whisper"),
+}
 
 
-def seconds(home, *command):
-    start = time.perf_counter()
-    own = os.environ | {"VOXKEN_HOME": home}
-    subprocess.run([sys.executable, *map(str, command)], env=own, capture_output=True, check=True)
-    return time.perf_counter() - start
+def row(job, runners, rounds, absent):
+    runners = {name: run for name, run in runners.items() if not any(a in name for a in absent)}
+    own = (runs := race(runners, range(rounds))).pop("voxken")
+    peers = (f"{name} {each.ms() / 1000:.2f} ({ratio(each, own)})" for name, each in runs.items())
+    return job, f"{own.ms() / 1000:.2f}", ", ".join(peers)
 
 
-def report(job, peers, runs):
-    own, *theirs = np.median(runs, axis=0)
-    pairs = zip(peers, theirs, strict=True)
-    print_row(job, f"{own:.2f}", *(f"{peer} {each:.2f}, {each / own:.1f}x" for peer, each in pairs))
-
-
-def commands(home):
+def commands(home, sized):
     def saved(name, audio):
-        (path := Path(home, name)).write_bytes(encoded(audio, "wav", "pcm_s16le"))
+        (path := Path(home, name)).write_bytes(wav(audio))
         return path
 
-    one, many = SETS["English"][7].path, SETS["English"][::25]
+    def run(line, _):
+        own, command = os.environ | {"VOXKEN_HOME": home}, [sys.executable, *map(str, line)]
+        subprocess.run(command, env=own, capture_output=True, check=True)
+
+    one, many = SETS["English"][7].path, spread(SETS["English"], sized(10))
     sets = [clip.path for clip in clips("english", "enrol")[:5]]
     paths = [clip.path for clip in many]
     rows = ["path\ttext\n", *(f"{clip.path}\t{clip.text}\n" for clip in many)]
     (manifest := Path(home, "clips.tsv")).write_text("".join(rows))
-    short, long = saved("short.wav", reading(5)[0]), saved("long.wav", reading(25)[0])
-    out, speech = f"{home}/out.wav", " ".join(REPLIES[:4])
+    meeting, _ = reading(sized(5))
+    talk, length = saved("talk.wav", meeting), f"{meeting.seconds:.0f} s"
+    out, speech = f"{home}/out.wav", " ".join(REPLIES[: sized(4)])
     jobs = [  # the command, its peers, their arguments, and how many rounds
-        ("enroll, five sets", ["enroll", "A", *sets, "--replace"], ENROL, sets, 5),
-        ("check, five sets", ["check", *sets], CHECK, sets, 5),
-        ("turn, one file", ["turn", one], TURNS, [one], 7),
-        (f"turn, {len(paths)} files", ["turn", *paths], TURNS, paths, 1),
-        (f"eval, {len(paths)} files", ["eval", manifest], TURNS, paths, 1),
-        ("listen, one turn", ["listen", "--input", one], LISTEN, [one], 7),
-        ("listen, 25 turns", ["listen", "--input", long], LISTEN, [long], 1),
-        ("transcribe, 5 turns", ["transcribe", short], TRANSCRIBE, [short], 3),
-        ("transcribe, 25 turns", ["transcribe", long], TRANSCRIBE, [long], 1),
-        ("say, one sentence", ["say", REPLIES[0], "-o", out], SAY, [REPLIES[0], out], 7),
-        ("say, ten sentences", ["say", speech, "-o", out], SAY, [speech, out], 3),
-        ("--help", ["--help"], {}, [], 3),
-        ("profiles list", ["profiles", "list"], {}, [], 3),
+        ("`enroll`, five sets", ["enroll", "A", *sets, "--replace"], ENROL, sets, 3),
+        ("`check`, five sets", ["check", *sets], CHECK, sets, 3),
+        ("`identify`, one file", ["identify", one], IDENTIFY, [one], 3),
+        ("`turn`, one file", ["turn", one], TURNS, [one], 5),
+        (f"`turn`, {len(paths)} files", ["turn", *paths], TURNS, paths, 1),
+        (f"`eval`, {len(paths)} files", ["eval", manifest], {}, [], 1),
+        ("`listen --input`, one turn", ["listen", "--input", one], LISTEN, [one], 3),
+        (f"`listen --input`, {length}", ["listen", "--input", talk], LISTEN, [talk], 1),
+        (f"`transcribe`, {length}", ["transcribe", talk], TRANSCRIBE, [talk], 1),
+        ("`say`, one sentence", ["say", REPLIES[0], "-o", out], SAY, [REPLIES[0], out], 3),
+        (f"`say`, {len(speech.split())} words", ["say", speech, "-o", out], SAY, [speech, out], 1),
+        ("`profiles list`", ["profiles", "list"], {}, [], 3),
+        ("`--help`", ["--help"], {}, [], 3),
     ]
     for job, ours, peers, arguments, rounds in jobs:
-        lines = [["-m", "voxken", *ours], *(["-c", own, *arguments] for own in peers.values())]
-        report(job, peers, [[seconds(home, *line) for line in lines] for _ in range(rounds)])
+        lines = {name: ["-c", script, *arguments] for name, script in peers.items()}
+        lines["voxken"] = ["-m", "voxken", *ours]
+        yield job, {name: partial(run, line) for name, line in lines.items()}, sized(rounds)
 
 
-def servers(home):
-    def until_first_turn(begin):
+def servers(home, sized):
+    def until_first_turn(begin, _):
         with ExitStack() as started:
-            start = time.perf_counter()
-            begin(started)(SETS["English"][7], None)
-            return time.perf_counter() - start
+            return timed(lambda: begin(started)(SETS["English"][7]).result)
 
     def ours(started):
         return over_wyoming(started.enter_context(served(home)).wyoming)
 
-    runs = [[until_first_turn(begin) for begin in (ours, wyoming_peer)] for _ in range(3)]
-    report("serve, to its first turn", ["wyoming-faster-whisper"], runs)
+    begins = {"wyoming-faster-whisper": wyoming_peer, "voxken": ours}
+    runners = {name: partial(until_first_turn, begin) for name, begin in begins.items()}
+    return "`serve`, to its first turn", runners, sized(3)
+
+
+def main(home, sized):
+    compileall.compile_dir(Path(voxken.__file__).parent, quiet=1)  # as pip does for the peers
+    with voxken.Voxken(home) as voice:
+        voice.warm(speech=True)  # converts any model that is not in the cache yet
+    absent = [name for name, find in NEEDS.items() if not installed(name, find)]
+    rows = [row(*job, absent) for job in (*commands(home, sized), servers(home, sized))]
+    publish("startup", table(("Command", "voxken, s", "Peers, s"), rows), skipped(*NEEDS))
 
 
 if __name__ == "__main__":
-    compileall.compile_dir(Path(voxken.__file__).parent, quiet=1)  # as pip does for the peers
-    sherpa_diarizer(0.5)  # writes its models
-    print_row("Command", "voxken, s", "Peers, s")
     with TemporaryDirectory() as folder:
-        commands(folder)
-        servers(folder)
+        main(folder, size_and_parts(__doc__)[0])

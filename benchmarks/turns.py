@@ -1,28 +1,34 @@
-"""A whole turn beside faster-whisper followed by CAM++: interleaved, warm, five people enrolled."""
+"""A whole turn beside other Whispers, each followed by CAM++: interleaved, warm, five enrolled."""
 
 import argparse
-import subprocess
-import sys
-import time
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import audio_of, clips, dev_other, enrolment_sets, error_percent, print_row, spread
-from peers import THREADS, Campplus, FasterWhisper
-
-from voxken import Voxken
-
-PEAK_MEMORY = """
-import sys, voxken
-with voxken.Voxken(sys.argv[1], 2, settings={"model": sys.argv[2]}) as voice:
-    for path in sys.argv[3:]:
-        voice.turn(path)
-print(next(int(line.split()[1]) // 1024 for line in open("/proc/self/status") if "VmHWM" in line))
-"""
+from chart import bar_chart
+from corpus import audio_of, clips, dev_other, error_percent, seconds_of, spread
+from figures import (
+    bullets,
+    has_int8_dot_product,
+    processor,
+    publish,
+    publish_file,
+    publish_inline,
+    table,
+)
+from peers import Campplus, FasterWhisper, installed, skipped
+from rivals import RIVALS
+from timing import (
+    errors,
+    five_people,
+    household,
+    ms,
+    race,
+    ratio,
+    seconds_and_peak_mib,
+)
 
 
 def lasting(chosen, least, most):
-    return [clip for clip in chosen if least <= audio_of(clip).seconds < most]
+    return [clip for clip in chosen if least <= seconds_of(clip) < most]
 
 
 SETS = {
@@ -31,60 +37,140 @@ SETS = {
     "words": clips("commands", "test"),
     "long": lasting(dev_other(), 10, 30),
 }
-CLIPS = {("base", "given"): 1000, ("small", "given"): 40, ("small", "detected"): 12}
+PEER, EVERY = "faster-whisper", 1000
+# How many clips each row takes. The peer takes most of the time, so only the rows whose errors
+# matter most take every clip.
+ROWS = {
+    ("base", "English", "given"): EVERY,
+    ("base", "Korean", "given"): EVERY,
+    ("base", "words", "given"): 50,
+    ("base", "long", "given"): EVERY,
+    ("base", "English", "detected"): 24,
+    ("base", "Korean", "detected"): 24,
+    ("small", "English", "given"): 40,
+    ("small", "Korean", "given"): 24,
+    ("small", "long", "given"): 6,
+}
+RIVAL_CLIPS = {"English": 20, "Korean": 12, "long": 6}
+MEMORY_TURNS = {"base": 370, "small": 40}
 
 
-def compare(model, set_names, modes, count):
-    people = [*list(enrolment_sets("en").items())[:3], *list(enrolment_sets("ko").items())[:2]]
-    whisper, embed = FasterWhisper(model), Campplus()
-    references = np.array([np.mean([embed(a.samples) for a in own], axis=0) for _, own in people])
+def measure(voice, rows, has_rivals):
+    model, embed = voice.settings.model, Campplus()
+    references = [np.mean([embed(a.samples) for a in sets], axis=0) for _, sets in five_people()]
+    whispers = {name: installed(name, make) for name, make in RIVALS.items() if has_rivals}
+    whispers[PEER] = installed(PEER, FasterWhisper, model)
 
-    def peer(samples, language):
-        text = whisper(samples, language)
-        (references @ embed(samples)).argmax()
-        return text
+    def with_speaker(whisper):
+        def run(samples, language):
+            np.dot(references, embed(samples)).argmax()
+            return whisper(samples, language)
 
-    settings = {"model": model, "speaker_model": "campplus"}
-    with TemporaryDirectory() as home, Voxken(home, THREADS, settings=settings) as voice:
-        for name, own in people:
-            voice.enroll(name, own)
-        runners = [
-            peer,
-            lambda samples, language: voice.turn(samples, 16_000, language=language).text,
-            lambda samples, language: voice.turn(samples, 16_000, language=language, serial=True),
-        ]
-        for run in runners:
-            run(people[0][1][0].samples, "en")
-        for name in set_names:
-            for mode in modes:
-                chosen = spread(SETS[name], count or CLIPS.get((model, mode), 60))
-                if mode == "given" or name in ("English", "Korean"):
-                    measure(f"{model} | {name} | {mode}", runners, chosen, mode)
-        for name in set_names:
-            paths = [clip.path for clip in spread(SETS[name], 60)]
-            peak = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, home, model, *paths])
-            print(f"{model}, {name}: peak memory {int(peak)} MiB")
-        noisy = sum(bool(voice.turn(clip.path).text) for clip in clips("noise", "noise"))
-        print(f"{noisy} of {len(clips('noise', 'noise'))} noise clips gave text")
+        return run
+
+    def ours(**options):
+        return lambda samples, code: voice.turn(samples, 16_000, language=code, **options).text
+
+    runners = {name: whisper and with_speaker(whisper) for name, whisper in whispers.items()}
+    runners |= {"voxken": ours(), "serial": ours(serial=True)}
+    for run in filter(None, runners.values()):
+        run(audio_of(SETS["English"][0]).samples, "en")
+
+    def on_clips(run, mode):
+        return lambda clip: run(audio_of(clip).samples, clip.language if mode == "given" else None)
+
+    for (_, name, mode), count in rows.items():
+        fewer = dict.fromkeys(RIVALS, RIVAL_CLIPS.get(name, 0) * (mode == "given"))
+        if (name, mode) == ("long", "given"):
+            del fewer["OpenVINO GenAI"]  # the nearest rival there
+        fewer["serial"] = 6 if name == "long" else 20
+        own = {label: run and on_clips(run, mode) for label, run in runners.items()}
+        runs = race(own, spread(SETS[name], count), fewer)
+        print(*row_of((model, name, mode), runs), sep=" | ", flush=True)
+        yield (model, name, mode), runs
 
 
-def measure(label, runners, chosen, mode):
-    times, texts = np.zeros((len(runners), len(chosen))), [[] for _ in runners]
-    for column, clip in enumerate(chosen):
-        for row, run in enumerate(runners):
-            time.sleep(0.02)  # so that no runner's spinning threads slow the next
-            start = time.perf_counter()
-            result = run(audio_of(clip).samples, clip.language if mode == "given" else None)
-            times[row, column] = 1000 * (time.perf_counter() - start)
-            texts[row].append(result)
-    p50, p95 = np.percentile(times, [50, 95], axis=1)
-    print_row(
-        label,
-        len(chosen),
-        *(f"{p[0]:.0f} / {p[1]:.0f} | {p[0] / p[1]:.1f}x" for p in (p50, p95)),
-        f"{p50[2]:.0f}",
-        " / ".join(f"{error_percent(chosen, own):.1f}" for own in texts[:2]),
+def row_of(key, runs):
+    peer, own = runs[PEER], runs["voxken"]
+    times = [(f"{ms(peer, p)} / {ms(own, p)}", ratio(peer, own, p)) for p in (50, 95)]
+    serial = ratio(runs["serial"], own)
+    return *key, len(own), *times[0], *times[1], f"{errors(peer)} / {errors(own)}", serial
+
+
+def notes_on(voice, most):
+    model, noises = voice.settings.model, spread(clips("noise", "noise"), most)
+    short = spread(SETS["English"] + SETS["Korean"], min(most, MEMORY_TURNS[model]))
+    long = spread(SETS["long"], min(most, 20 if model == "base" else 6))
+    peaks = [seconds_and_peak_mib(voice, "turn", [c.path for c in own])[1] for own in (short, long)]
+    yield (
+        f"With `{model}`, memory peaks at {peaks[0]:.0f} MiB over {len(short)} short turns, "
+        f"and at {peaks[1]:.0f} MiB over {len(long)} long ones."
     )
+    if model == "base":
+        publish_inline("turn-mib", f"{peaks[0]:.0f}")
+        noisy = sum(bool(voice.turn(clip.path).text) for clip in noises)
+        yield f"Of {len(noises)} clips of noise and music, {noisy} gave text."
+
+
+def publish_turns(results, notes):
+    header = "Model", "Clips", "Language", "n", "P50 ms", "Ratio", "P95 ms", "Ratio", "Errors %"
+    turns = table([*header, "`--serial`"], [row_of(*each) for each in results.items()])
+    publish("turns", turns, bullets(*notes), skipped(PEER))
+    if not has_int8_dot_product():
+        publish("turns-without-vnni", turns)
+    rows = []
+    for (_, name, _), runs in results.items():
+        for rival in filter(runs.get, RIVALS):
+            theirs, own = runs[rival], runs["voxken"].beside(runs[rival])
+            pairs = [f"{cell(theirs)} / {cell(own)}" for cell in (ms, errors)]
+            rows.append((name, rival, len(own), pairs[0], ratio(theirs, own), pairs[1]))
+    header = "Clips", "Runner", "n", "P50 ms", "Ratio", "Errors %"
+    publish("rivals", table(header, rows), skipped(*RIVALS))
+
+
+def publish_headlines(results):
+    english, korean, long = (results["base", name, "given"] for name in RIVAL_CLIPS)
+    for name, runs in (("english", english), ("korean", korean)):
+        publish_inline(f"{name}-ms", ms(runs["voxken"]))
+        publish_inline(f"{name}-ratio", ratio(runs[PEER], runs["voxken"]))
+        publish_inline(f"{name}-errors", errors(runs["voxken"]))
+        publish_inline(f"{name}-peer-errors", errors(runs[PEER]))
+    publish_inline("long-ratio", ratio(long[PEER], long["voxken"]))
+    publish_inline("processor", processor())
+    if small := results.get(("small", "Korean", "given")):
+        slowdown = small["voxken"].ms() / korean["voxken"].ms()
+        publish_inline("small-slowdown", f"{slowdown:.1f}")
+    publish_file("docs/images/peers.svg", chart_of(english))
+
+
+def chart_of(runs):
+    bars = {"voxken": (1.0, "1.0x")}
+    for name in filter(runs.get, [PEER, *RIVALS]):
+        own = runs["voxken"].beside(runs[name])
+        theirs, ours = (error_percent(each.inputs, each.results) for each in (runs[name], own))
+        caption = ratio(runs[name], own) + ", with more errors" * bool(theirs > 1.2 * ours)
+        bars[name] = runs[name].ms() / own.ms(), caption
+    return bar_chart(
+        "Time for one short English turn and its speaker, as a multiple of voxken's",
+        dict(sorted(bars.items(), key=lambda bar: bar[1])),
+        f"Medians. Whisper base at 8 bits and CAM++, on {processor()}",
+    )
+
+
+def main(arguments):
+    results, notes = {}, []
+    for model in arguments.models:
+        rows = {
+            key: arguments.clips or count
+            for key, count in ROWS.items()
+            if key[0] == model and key[1] in arguments.sets and key[2] in arguments.modes
+        }
+        with household(model=model, speaker_model="campplus") as voice:
+            results |= measure(voice, rows, model == "base" and arguments.rivals)
+            notes += notes_on(voice, arguments.clips or EVERY)
+    publish_turns(results, notes)
+    if all(results.get(("base", name, "given"), {}).get(PEER) for name in RIVAL_CLIPS):
+        publish_headlines(results)
 
 
 if __name__ == "__main__":
@@ -93,8 +179,5 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--modes", nargs="+", default=["given", "detected"])
     parser.add_argument("--clips", type=int, help="at most, from each set")
-    arguments = parser.parse_args()
-    print("Pairs are peer / voxken.")
-    print_row("Model | Clips | Language | n | P50 ms | Ratio | P95 ms | Ratio | Serial | Errors %")
-    for model_name in arguments.models:
-        compare(model_name, arguments.sets, arguments.modes, arguments.clips)
+    parser.add_argument("--rivals", action=argparse.BooleanOptionalAction, default=True)
+    main(parser.parse_args())
