@@ -19,9 +19,10 @@ from voxken.core.engines import Hints
 from voxken.engines.stt.registry import load_recognizer
 from voxken.engines.stt.whisper import loading, recognizer
 from voxken.engines.stt.whisper.conversion.convert import FLOAT, convert
+from voxken.engines.stt.whisper.decoding import Decoding
 from voxken.engines.stt.whisper.loading import converted
 from voxken.engines.stt.whisper.loops import Repeat, closing_repeat
-from voxken.engines.stt.whisper.network import Decoding, Network
+from voxken.engines.stt.whisper.network import Network
 from voxken.engines.stt.whisper.padding import Padding
 from voxken.engines.stt.whisper.tokens import Tokens
 from voxken.runtime import session
@@ -166,7 +167,7 @@ def test_a_list_that_is_really_said_stays(base):
 
 
 def test_speech_after_an_early_end_is_heard_too(base, monkeypatch):
-    searches, search = [], recognizer.search
+    searches, search = [], recognizer.parallel_search
 
     def stopping_at_the_first_sentence(*arguments):
         searches.append(draft := search(*arguments))
@@ -175,7 +176,7 @@ def test_speech_after_an_early_end_is_heard_too(base, monkeypatch):
         count = draft.tokens.index(FULL_STOP) + 1
         return replace(draft, tokens=draft.tokens[:count])
 
-    monkeypatch.setattr(recognizer, "search", stopping_at_the_first_sentence)
+    monkeypatch.setattr(recognizer, "parallel_search", stopping_at_the_first_sentence)
     text = heard(base, joined([spoken("It is cold today."), turn_of("linda")])).text.lower()
     assert (text.count("cold"), text.count(LIGHTS)) == (1, 1)
 

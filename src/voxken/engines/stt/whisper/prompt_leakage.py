@@ -6,7 +6,7 @@ said stays likely enough, however it is spelt; one that was only copied does not
 
 from collections.abc import Collection, Sequence
 
-from voxken.engines.stt.whisper.network import Decoding
+from voxken.engines.stt.whisper.decoding import Decoding
 from voxken.engines.stt.whisper.search import Draft
 
 # In log probability, set on reversed and clipped speech against names that were really said.

@@ -11,9 +11,11 @@ from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
 from voxken.engines.stt.whisper import language_change, prompts
+from voxken.engines.stt.whisper.decoding import Decoding
 from voxken.engines.stt.whisper.language import Language, choose
-from voxken.engines.stt.whisper.network import Decoding, Network
+from voxken.engines.stt.whisper.network import Network
 from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
+from voxken.engines.stt.whisper.parallel_search import parallel_search, stream_starts
 from voxken.engines.stt.whisper.prompt_leakage import unheard_words
 from voxken.engines.stt.whisper.search import Draft, search
 from voxken.engines.stt.whisper.tokens import Tokens
@@ -191,11 +193,11 @@ class Whisper:
         for _ in range(_TRIES_WITH_CONTEXT):
             if not (context := prompts.context(self._spec, self._tokens, hints)):
                 break
-            draft = search(plain.begun([*context, *task]), hints.beam)
+            draft = _text(plain.begun([*context, *task]), task, clip.speech, hints)
             if not (unheard := self._unheard(draft, clip, language.code, context, plain)):
                 return _Attempt(draft, language, clip.no_speech, caption)
             hints = prompts.without(unheard, hints)
-        return _Attempt(search(plain, hints.beam), language, clip.no_speech, caption)
+        return _Attempt(_text(plain, task, clip.speech, hints), language, clip.no_speech, caption)
 
     def _unheard(
         self, draft: Draft, clip: _Clip, language: str, context: list[int], plain: Decoding
@@ -210,6 +212,13 @@ class Whisper:
     def _words(self, draft: Draft, clip: _Clip, language: str) -> list[tuple[Word, slice]]:
         pieces = [self._tokens.piece(token) for token in draft.tokens]
         return timed_words(pieces, np.array(draft.attention[: len(pieces) + 1]), language)
+
+
+def _text(prompted: Decoding, task: list[int], speech: DetectedSpeech, hints: Hints) -> Draft:
+    # A translation does not follow the audio's order, and a full window is the careful second try.
+    if hints.beam > 1 or hints.translate or not prompted.is_pooled:
+        return search(prompted, hints.beam)
+    return parallel_search(prompted, task[-1], stream_starts(speech))
 
 
 def _left_unheard(speech: DetectedSpeech, last_word_end: float) -> Span | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from voxken.core.audio import Floats
+from voxken.engines.stt.whisper.decoding import Decoding, each_after
 from voxken.engines.stt.whisper.loops import closing_repeat
-from voxken.engines.stt.whisper.network import Decoding
 
 _TOKENS_PER_SECOND = 40  # beyond even the scripts that take three tokens a letter
 _BEAM_WIDTH = 4.0  # in log probability; a draft further behind seldom catches up
@@ -28,6 +28,19 @@ class Draft:
             self.log_prob + log_prob,
         )
 
+    def with_rest_of(self, other: "Draft", start: int) -> "Draft":
+        return Draft(
+            self.tokens + other.tokens[start:],
+            self.log_probs + other.log_probs[start:],
+            self.attention + other.attention[start:],
+            self.log_prob + sum(other.log_probs[start:]),
+            other.looped,
+        )
+
+    def without_end(self) -> "Draft":
+        *log_probs, last = self.log_probs
+        return Draft(self.tokens, log_probs, self.attention[:-1], self.log_prob - last)
+
     def cut_short(self) -> "Draft":
         """With a closing loop said once; its log probabilities go too, for a loop grows sure."""
         count = len(self.tokens) - 1
@@ -47,32 +60,42 @@ class Draft:
         return repeat is not None and repeat.period * repeat.times == len(self.tokens)
 
 
-def search(prompted: Decoding, beam: int) -> Draft:
-    network, seconds, is_pooled = prompted.network, prompted.seconds, prompted.is_pooled
-    limit = min(network.spec.context - prompted.length, 16 + _TOKENS_PER_SECOND * seconds)
-    live = [(Draft(), prompted)]
+def search(prompted: Decoding, beam: int, begun: Draft | None = None) -> Draft:
+    live = [(begun, prompted.after(*begun.tokens)) if begun else (Draft(), prompted)]
     done: list[Draft] = []
     while live:
         steps = [
-            (draft.then(token, log_prob, decoding.alignment), decoding)
+            (longer, decoding)
             for draft, decoding in live
-            for token, log_prob in decoding.likeliest(
-                network.banned if draft.tokens else network.banned_first, beam
-            )
+            for longer in continued(draft, decoding, beam)
         ]
         steps.sort(key=lambda step: -step[0].log_prob)
         bar = max([steps[0][0].log_prob - _BEAM_WIDTH, *(each.log_prob for each in done)])
-        live = []
+        going = []
         for draft, decoding in steps[:beam]:
             if draft.log_prob < bar:
                 break
-            repeat = closing_repeat(draft.tokens)
-            if draft.tokens[-1] == network.spec.end:
-                done.append(replace(draft, tokens=draft.tokens[:-1]))
-            elif len(draft.tokens) >= limit or (
-                repeat and repeat.is_suspect and (is_pooled or not repeat.fits_in(seconds))
-            ):
-                done.append(draft.cut_short())
+            if whole := finished(draft, prompted):
+                done.append(whole)
             else:
-                live.append((draft, decoding.after(draft.tokens[-1])))
+                going.append((draft, decoding))
+        following = each_after([(decoding, draft.tokens[-1]) for draft, decoding in going])
+        live = [(draft, after) for (draft, _), after in zip(going, following, strict=True)]
     return max(done, key=lambda draft: (not draft.looped, draft.mean_log_prob))
+
+
+def continued(draft: Draft, decoding: Decoding, count: int) -> list[Draft]:
+    """`draft` with each of the likeliest next tokens."""
+    banned = decoding.network.banned if draft.tokens else decoding.network.banned_first
+    return [draft.then(*token, decoding.alignment) for token in decoding.likeliest(banned, count)]
+
+
+def finished(draft: Draft, prompted: Decoding) -> Draft | None:
+    """What to keep of `draft`, if it has ended or must be stopped."""
+    spec, seconds = prompted.network.spec, prompted.seconds
+    if draft.tokens[-1] == spec.end:
+        return replace(draft, tokens=draft.tokens[:-1])
+    limit = min(spec.context - prompted.length, 16 + _TOKENS_PER_SECOND * seconds)
+    repeat = closing_repeat(draft.tokens)
+    loops = repeat and repeat.is_suspect and (prompted.is_pooled or not repeat.fits_in(seconds))
+    return draft.cut_short() if loops or len(draft.tokens) >= limit else None
