@@ -1,11 +1,12 @@
 """The README's bar chart, as SVG."""
 
-WIDTH, LEFT, LONGEST, PITCH = 660, 222, 370, 28
+WIDTH, LEFT, PITCH, LETTER = 660, 222, 28, 7
 
 
 def bar_chart(title, bars, note):
     """`bars` gives each name's value and caption. The first one is highlighted."""
-    height, scale = 82 + PITCH * len(bars), LONGEST / max(value for value, _ in bars.values())
+    height, room = 82 + PITCH * len(bars), WIDTH - LEFT - 32
+    scale = min((room - LETTER * len(caption)) / value for value, caption in bars.values())
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
         ' font-family="Inter, system-ui, sans-serif" font-size="14" fill="#1b2220">',

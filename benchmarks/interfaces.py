@@ -24,7 +24,7 @@ from timing import errors, household, race, with_ratio
 from turns import SETS
 from wyoming.info import Describe
 
-CLIPS = {"English": 20, "Korean": 20, "long": 5}
+CLIPS = {"English": 16, "Korean": 16, "long": 4}
 SIDECAR, WYOMING_PEER, PAPERCUP = (
     "`voxken sidecar stt`",
     "`wyoming-faster-whisper`",
@@ -88,7 +88,7 @@ def crowd(_, server, sized):
                 waits.append(wyoming_exchange(server.wyoming, [], Describe()).seconds)
             return time.perf_counter() - start, max(waits), [each.result() for each in asked]
 
-    chosen, loads = spread(SETS["English"], sized(128)), {1: [], 4: [], 16: []}
+    chosen, loads = spread(SETS["English"], sized(128)), {1: [], 16: []}
     list(map(wav_of, chosen))
     for _ in range(ROUNDS):
         for clients, own in loads.items():

@@ -72,7 +72,7 @@ class Jobs:
             assert commit()
 
     def hearing(self):
-        voice, long = self.voice, max(20, self.sized(90))
+        voice, long = self.voice, max(20, self.sized(60))
         alone = self.recordings(self.talk_of(self.people[self.member]), 10, long)
         several = self.recordings(reading(40)[0], 15, long)
         yield "`identify`", alone, (
@@ -105,7 +105,7 @@ class Jobs:
         )  # fmt: skip
 
     def enrolling(self):
-        voice, large = self.voice, max(20, self.sized(80))
+        voice, large = self.voice, max(20, self.sized(60))
         enrol = (
             partial(voice.enroll, "Guest", replace=True),
             None,
@@ -173,7 +173,7 @@ def row_of(job, inputs, interfaces):
 
 def long_recordings(voice, sized):
     path, samples, costs = Path(voice.settings.home, "long.wav"), reading(1000)[0].samples, []
-    for minutes in (sized(3), sized(30)):
+    for minutes in (sized(2), sized(20)):
         with wave.open(str(path), "wb") as file:
             file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
             file.writeframes(pcm16(np.resize(samples, minutes * 60 * SAMPLE_RATE)))

@@ -17,6 +17,7 @@ from figures import (
 from peers import Campplus, FasterWhisper, installed, skipped
 from rivals import RIVALS
 from timing import (
+    Runs,
     errors,
     five_people,
     household,
@@ -43,15 +44,15 @@ PEER, EVERY = "faster-whisper", 1000
 ROWS = {
     ("base", "English", "given"): EVERY,
     ("base", "Korean", "given"): EVERY,
-    ("base", "words", "given"): 50,
+    ("base", "words", "given"): 40,
     ("base", "long", "given"): EVERY,
     ("base", "English", "detected"): 24,
     ("base", "Korean", "detected"): 24,
     ("small", "English", "given"): 40,
-    ("small", "Korean", "given"): 24,
+    ("small", "Korean", "given"): 20,
     ("small", "long", "given"): 6,
 }
-RIVAL_CLIPS = {"English": 20, "Korean": 12, "long": 6}
+RIVAL_CLIPS = {"English": 20, "Korean": 8, "long": 6}
 MEMORY_TURNS = {"base": 370, "small": 40}
 
 
@@ -82,7 +83,7 @@ def measure(voice, rows, has_rivals):
     for (_, name, mode), count in rows.items():
         fewer = dict.fromkeys(RIVALS, RIVAL_CLIPS.get(name, 0) * (mode == "given"))
         if (name, mode) == ("long", "given"):
-            del fewer["OpenVINO GenAI"]  # the nearest rival there
+            fewer["OpenVINO GenAI"] = 32  # the nearest rival there
         fewer["serial"] = 6 if name == "long" else 20
         own = {label: run and on_clips(run, mode) for label, run in runners.items()}
         runs = race(own, spread(SETS[name], count), fewer)
@@ -138,8 +139,8 @@ def publish_headlines(results):
     publish_inline("long-ratio", ratio(long[PEER], long["voxken"]))
     publish_inline("processor", processor())
     if small := results.get(("small", "Korean", "given")):
-        slowdown = small["voxken"].ms() / korean["voxken"].ms()
-        publish_inline("small-slowdown", f"{slowdown:.1f}")
+        same = {n: run for n, run in korean["voxken"].items() if run[0] in small["voxken"].inputs}
+        publish_inline("small-slowdown", f"{small['voxken'].ms() / Runs(same).ms():.1f}")
     publish_file("docs/images/peers.svg", chart_of(english))
 
 
