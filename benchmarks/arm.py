@@ -5,7 +5,7 @@ It needs `cc`, Debian 12's `qemu-user`, and an arm64 tree with Python and voxken
     mmdebstrap --variant=extract --arch=arm64 --include=python3.11,libstdc++6 bookworm ROOT
     pip install ".[speech]" -c locks/test.txt --target ROOT/packages --only-binary :all: \
         --python-version 3.11 --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64
-    python benchmarks/arm.py ROOT
+    VOXKEN_TEST_ARM_ROOT=ROOT python benchmarks/figures.py arm
 
 Counts are not times. Without a dot product, int8 takes about 2.5 times the instructions; a
 higher ratio means that an operator has no kernel there.
@@ -108,7 +108,7 @@ def emulate(root, processor, scratch, environment):
     for name in ("lib", "usr"):
         (tree / name).symlink_to(root / name)
     qemu = ["qemu-aarch64", "-cpu", processor, "-L", tree, "-plugin", scratch / "count.so"]
-    command = [*qemu, root / "usr/bin/python3.11", *sys.argv]
+    command = [*qemu, root / "usr/bin/python3.11", __file__, *sys.argv[1:]]
     (scratch / "counter").write_bytes(bytes(8))
     paths = f"{Path(voxken.__file__).parents[1]}:{root / 'packages'}"
     own = {"QEMU_COUNTER": str(scratch / "counter"), "PYTHONPATH": paths}
@@ -142,13 +142,14 @@ def main(root, model, speech, scratch):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("root", type=Path)
+    parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--model", default="base")
-    parser.add_argument("--speech", action="store_true", help="also have Kokoro say one word")
+    parser.add_argument("--no-speech", dest="speech", action="store_false", help="skip Kokoro")
     options = parser.parse_args()
     if "QEMU_COUNTER" in os.environ:
         emulated(options.speech)
+    elif not (root := os.environ.get("VOXKEN_TEST_ARM_ROOT")):
+        sys.exit("Set VOXKEN_TEST_ARM_ROOT to an arm64 tree; --help says how to make one.")
     else:
         with TemporaryDirectory() as folder:
-            main(options.root.resolve(), options.model, options.speech, Path(folder))
+            main(Path(root).resolve(), options.model, options.speech, Path(folder))
