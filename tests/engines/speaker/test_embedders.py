@@ -14,6 +14,7 @@ from voxken.core.audio import Span, joined, unit
 from voxken.engines.speaker.fbank.campplus import SplitCampplus
 from voxken.engines.speaker.fbank.campplus_graph import convert
 from voxken.engines.speaker.fbank.features import Filterbank
+from voxken.engines.speaker.fbank.rounding import rounded
 from voxken.engines.speaker.ge2e.convert import read_weights
 from voxken.engines.speaker.loading import load_embedder
 from voxken.runtime.catalogue import CATALOGUE
@@ -58,17 +59,28 @@ def float_campplus(sources, tmp_path_factory):
     return SplitCampplus(folder)
 
 
-@pytest.mark.parametrize("seconds", [0.45, 2.03, 3.37])
+@pytest.mark.parametrize(("seconds", "in_int8"), [(0.45, 0.99), (2.03, 0.996), (3.37, 0.996)])
 def test_the_converted_campplus_equals_the_export_at_any_length(
-    campplus, float_campplus, sources, seconds
+    campplus, float_campplus, sources, seconds, in_int8
 ):
     audio = sets_of("john")[0].cut(Span(0.3, 0.3 + seconds))
     features = Filterbank("x", {})(audio.samples)
     whole = Session(sources.get(CATALOGUE["campplus"]))
     expected = unit(whole.run({"x": (features - features.mean(0))[None]}, CancelToken())[0][0])
     assert embed(replace(campplus, network=float_campplus), audio) @ expected > 0.9999
-    assert embed(campplus, audio) @ expected > 0.996
+    assert embed(campplus, audio) @ expected > in_int8
     assert expected.min() < -0.05  # no ReLU at the end
+
+
+def test_rounded_weights_cannot_clip_without_vnni_and_beat_plain_rounding():
+    random = np.random.default_rng(0)
+    weight = random.uniform(0.5, 1, (16, 64)).astype(np.float32)
+    inputs = (random.normal(size=(500, 4)) @ random.normal(size=(4, 64))).astype(np.float32)
+    levels, scales = rounded(weight, inputs)
+    assert 255 * np.abs(levels[:, ::2] + levels[:, 1::2]).max() < 2**15
+    exact = weight / scales[:, None]
+    own, plain = (np.std(inputs @ (each - exact).T) for each in (levels, np.rint(exact)))
+    assert own < plain / 1.5
 
 
 def test_campplus_keeps_the_space_that_users_references_and_calibrations_are_in(campplus, sources):

@@ -35,7 +35,7 @@ def is_campplus(network: Network) -> bool:
 
 class SplitCampplus:
     def __init__(self, folder: Path, provider: Provider = on_cpu) -> None:
-        self._body = Session(folder / "body.onnx", 1, provider, int8=True)
+        self._body = Session(folder / "body.onnx", 1, provider)
         self._head = Session(folder / "head.onnx")
 
     def voiceprint(self, features: Floats, cancel: CancelToken) -> Voiceprint:
@@ -48,13 +48,14 @@ class SplitCampplus:
         (frames,) = self._body.run(feeds, cancel)
         cuts = np.arange(_SHORTEST_SIDE, count - _SHORTEST_SIDE + 1, _CUT_EVERY)
         # Sums and sums of squares: up to each cut and the end, then from each cut on.
-        powers = np.concatenate([frames, np.square(frames)], axis=1)
-        before = np.add.reduceat(powers, [0, *cuts], dtype=np.float64).cumsum(axis=0)
+        pieces = np.split(frames, cuts)
+        powers = [(piece.sum(axis=0), np.einsum("tc,tc->c", piece, piece)) for piece in pieces]
+        before = np.cumsum(powers, axis=0)
         sums = np.concatenate([before, before[-1] - before[:-1]])
-        sizes = np.concatenate([cuts, [count], count - cuts])[:, None]
-        mean, mean_square = np.split(sums / sizes, 2, axis=1)
+        sizes = np.concatenate([cuts, [count], count - cuts], dtype=np.float32)[:, None]
+        mean, mean_square = sums[:, 0] / sizes, sums[:, 1] / sizes
         deviation = np.sqrt(np.maximum(mean_square - mean**2, 0) * sizes / (sizes - 1))
-        statistics = np.concatenate([mean, deviation], axis=1).astype(np.float32)
+        statistics = np.concatenate([mean, deviation], axis=1)
         pooled = self._head.run({"statistics": statistics}, cancel)[0]
         pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
         left, whole, right = np.split(pooled, [len(cuts), len(cuts) + 1])

@@ -1,126 +1,131 @@
-"""CAM++ written again on [time, channel] tensors, with its 52 dense layers in int8.
+"""CAM++ written again from its weights, on [1, time, ..., channel] tensors.
 
-The layers before and between the dense blocks stay in float32: in int8 they would save a third
-of what is left, and turn the embedding ten times as far.
+In int8, only the first and last layers and the masks stay in float32.
 """
 
-import math
 from collections import defaultdict, deque
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 
+from voxken.audio import decode, samples
 from voxken.core.audio import Floats
-from voxken.engines.speaker.fbank.features import BINS
+from voxken.engines.speaker.fbank.features import BINS, Filterbank
+from voxken.engines.speaker.fbank.layers import Convolution, FloatLayers, Int8Layers, Scale, Tensor
 from voxken.runtime.exported import simplified, weights_of
 from voxken.runtime.graph import Graph
-from voxken.runtime.quantise import (
-    Linear,
-    convolution,
-    float_linear,
-    int8_columns,
-    int8_linear,
-    save_int8_probe,
-)
+from voxken.runtime.quantise import float_linear
 
 _BLOCKS = ((12, 1), (24, 2), (16, 2))  # layers, and their dilation
 _GROWTH = 32  # channels that each layer adds
 _EPSILON = 1e-5
+_SPEEDS = (0.85, 1.3, 1, 1.15) * 2  # of the examples, for more kinds of voice than the samples have
+_EXAMPLE = 32_240  # samples: one segment of the masks
 
 
 def convert(source: Path, target: Path, *, int8: bool) -> None:
-    layers = _Layers(simplified(onnx.load(source)).graph, int8_linear if int8 else float_linear)
-    layers.body().save(target / "body.onnx")
-    layers.head().save(target / "head.onnx")
-    save_int8_probe(target)
+    network = _Network(simplified(onnx.load(source)).graph, int8)
+    network.body(_examples()).save(target / "body.onnx")
+    network.head().save(target / "head.onnx")
 
 
-class _Layers:
-    def __init__(self, source: onnx.GraphProto, linear: Linear) -> None:
-        self._linear, self._graph = linear, Graph()
-        self._op = self._graph.op
+def _examples() -> Floats:
+    """Features of the bundled samples, half of them with noise."""
+    paths = [samples.turn(voice) for voice in (*samples.ENROLLED, samples.STRANGER)]
+    paths += [samples.enrolment(voice)[0] for voice in samples.ENROLLED]
+    speeches = [decode.load(path, None, 30).samples for path in paths]
+    random, filterbank, features = np.random.default_rng(0), Filterbank("x", {}), []
+    for n, speed in enumerate(_SPEEDS):
+        speech, times = speeches[n % len(speeches)], np.arange(_EXAMPLE) * speed + 2000 * n
+        played = np.interp(times, np.arange(len(speech)), speech, period=len(speech))
+        noise = n % 2 * 0.03 * played.std() * random.standard_normal(_EXAMPLE)
+        features.append(filterbank((played + noise).astype(np.float32)))
+    return np.asarray(features - np.mean(features, axis=1, keepdims=True))
+
+
+class _Network:
+    def __init__(self, source: onnx.GraphProto, int8: bool) -> None:
+        self._graph = Graph()
+        self._op, self._float = self._graph.op, FloatLayers(self._graph)
+        self._layers = Int8Layers(self._graph) if int8 else self._float
         self._norms = deque(weights_of(source, "BatchNormalization"))
         # Parallel branches may be stored in either order, but never have the same shape.
-        self._convolutions: dict[tuple[int, ...], deque[list[Floats]]] = defaultdict(deque)
+        self._convolutions: dict[tuple[int, ...], deque[Convolution]] = defaultdict(deque)
         for weight, *bias in weights_of(source, "Conv"):
-            kind = (len(weight), *weight.shape[2:])
-            self._convolutions[kind].append([weight, *(bias or [np.zeros(len(weight), "f4")])])
+            # The export's axes are [out, in, frequency, time].
+            layer = Convolution(
+                np.moveaxis(weight.T, -1, 0), *bias or [np.zeros(len(weight), "f4")]
+            )
+            self._convolutions[len(weight), *weight.shape[2:]].append(layer)
 
-    def body(self) -> Graph:
+    def body(self, examples: Floats) -> Graph:
         """Features -> a vector every 20 ms. `shares` and `segments` are made in campplus.py."""
-        graph, op = self._graph, self._op
-        x = self._front(graph.input("features", ["frames", BINS]))
+        graph, layers = self._graph, self._layers
+        features = self._op("Unsqueeze", graph.input("features", ["frames", BINS]), [0, 3])
+        x = self._front(Tensor.plain(features, examples[..., None]))
         shares = graph.input("shares", ["segment", "time"])
         segments = graph.input("segments", ["time"], np.int64)
-        x = op("Relu", convolution(graph, x, *self._next(128, 5), float_linear, stride=2))
+        entry = self._next(128, 5, relu=True, stride=2)
+        # The export flattens the front's output by channel, and this graph by frequency.
+        weight = entry.weight.reshape(128, 5, 32, -1).swapaxes(2, 3).reshape(entry.weight.shape)
+        entry = replace(entry, weight=weight)
         for count, dilation in _BLOCKS:
-            # Every channel is kept in its usual deviations, so that all can share an int8 scale.
-            units = np.sqrt(self._norms[count][3] + _EPSILON)
-            first = len(units) - count * _GROWTH
-            x = op("Mul", x, 1 / units[:first])
-            for width in range(first, len(units), _GROWTH):
-                hidden = op("Relu", self._normed(x, units[:width], 128, self._linear))
-                weight = self._next(_GROWTH, 3)[0] / units[width : width + _GROWTH, None, None]
-                fresh = convolution(graph, hidden, weight, None, self._linear, dilation=dilation)
-                mask = op("Gather", self._mask(op("MatMul", shares, hidden)), segments)
-                x = op("Concat", x, op("Mul", fresh, mask), axis=1)
-            x = self._normed(x, units, len(units) // 2, float_linear)
-        graph.output(op("Relu", x))
+            *_, mean, variance = self._norms[count]  # the one norm that sees all of the block
+            usual = np.stack([mean, np.sqrt(variance + _EPSILON)])
+            first, *added = np.split(usual, range(len(entry.bias), len(mean), _GROWTH), axis=1)
+            x = layers.convolved(x, entry, Scale.around(*first, signed=not entry.relu))
+            for own in added:
+                hidden = layers.convolved(self._normed(x), self._next(128, 1, relu=True))
+                fresh = layers.convolved(hidden, self._next(_GROWTH, 3, dilation=dilation))
+                mask = self._mask(layers.unpacked(hidden), shares)
+                x = layers.joined(x, layers.masked(fresh, mask, segments, Scale.around(*own)))
+            x, entry = self._normed(x), self._next(len(mean) // 2, 1)
+        x = replace(x, name=self._op("Squeeze", x.name, [0]))
+        # In int8, this one layer would add a fifth to the embedding's error.
+        graph.output(self._float.convolved(layers.unpacked(x), replace(entry, relu=True)).name)
         return graph
 
     def head(self) -> Graph:
         """Means and deviations -> embeddings."""
-        graph, (weight, bias) = Graph(), self._next(192, 1)
-        gamma, beta, mean, variance = self._norms.popleft()
-        gain = gamma / np.sqrt(variance + _EPSILON)
-        x = graph.input("statistics", ["stretch", weight.shape[1]])
-        weight = weight[:, :, 0] * gain[:, None]
-        graph.output(float_linear(graph, x, weight, (bias - mean) * gain + beta))
+        graph, layer, (gain, shift) = Graph(), self._next(192, 1), self._next_norm()
+        x = graph.input("statistics", ["stretch", layer.weight.shape[-1]])
+        weight = layer.weight[:, 0] * gain[:, None]
+        graph.output(float_linear(graph, x, weight, layer.bias * gain + shift))
         return graph
 
-    def _next(self, *kind: int) -> tuple[Floats, Floats]:
-        weight, bias = self._convolutions[kind].popleft()
-        return weight, bias
+    def _next(self, *kind: int, **options: Any) -> Convolution:
+        return replace(self._convolutions[kind].popleft(), **options)
 
-    def _front(self, features: str) -> str:
-        op = self._op
-
-        def convolved(x: str, size: int, stride: int = 1) -> str:
-            weights = self._next(32, size, size)
-            return op("Conv", x, *weights, pads=[size // 2] * 4, strides=[stride, 1])
-
-        x = op("Relu", convolved(op("Unsqueeze", op("Transpose", features), [0, 1]), 3))
-        for stride in (2, 1, 2, 1):
-            shortcut = convolved(x, 1, stride) if stride > 1 else x
-            x = op("Relu", op("Add", convolved(op("Relu", convolved(x, 3, stride)), 3), shortcut))
-        return op("Transpose", op("Reshape", op("Relu", convolved(x, 3, 2)), [4 * BINS, -1]))
-
-    def _mask(self, context: str) -> str:
-        for outputs, activation in ((64, "Relu"), (_GROWTH, "Sigmoid")):
-            weight, bias = self._next(outputs, 1)
-            context = self._op(activation, float_linear(self._graph, context, weight[..., 0], bias))
-        return context
-
-    def _normed(self, x: str, units: Floats, outputs: int, linear: Linear) -> str:
-        """Batch norm and ReLU in one pass, then a product: relu(ax + b) = a max(x, -b/a) + b."""
+    def _next_norm(self) -> tuple[Floats, Floats]:
         gamma, beta, mean, variance = self._norms.popleft()
         gain = gamma / np.sqrt(variance + _EPSILON)
-        shift, gain = beta - gain * mean, gain * units
-        if (gain < 0).any():
-            x, gain = self._op("Mul", x, np.sign(gain)), np.abs(gain)
-        weight, bias = self._next(outputs, 1)
-        weight, bias = weight[..., 0] * gain, bias + weight[..., 0] @ shift
-        if linear is int8_linear:
-            # Rounding would shift each output the same way in every frame, which no mean removes.
-            levels, scales = int8_columns(weight)
-            usual = (_mean_after_relu(beta, np.abs(gamma)) - shift) / gain
-            bias = bias + (weight - (levels * scales).T) @ usual
-        return linear(self._graph, self._op("Max", x, -shift / gain), weight, bias)
+        return gain, beta - gain * mean
 
+    def _normed(self, x: Tensor) -> Tensor:
+        return self._layers.rectified(x, *self._next_norm())
 
-def _mean_after_relu(mean: Floats, deviation: Floats) -> Floats:
-    """Of a normal distribution."""
-    z = mean / deviation
-    positive = np.vectorize(math.erfc)(-z / math.sqrt(2)) / 2
-    return np.asarray(mean * positive + deviation * np.exp(-z * z / 2) / np.sqrt(2 * np.pi), "f4")
+    def _front(self, features: Tensor) -> Tensor:
+        layers = self._layers
+
+        def convolved(x: Tensor, size: int, stride: int = 1, *, relu: bool = False) -> Tensor:
+            return layers.convolved(x, self._next(32, size, size, stride=stride, relu=relu))
+
+        x = layers.packed(self._float.convolved(features, self._next(32, 3, 3, relu=True)))
+        for stride in (2, 1, 2, 1):
+            shortcut = convolved(x, 1, stride) if stride > 1 else x
+            x = layers.added(convolved(convolved(x, 3, stride, relu=True), 3), shortcut)
+        x = convolved(x, 3, 2, relu=True)
+        examples = x.examples.reshape(*x.examples.shape[:2], 4 * BINS)
+        scale = Scale(np.resize(x.scale.step, 4 * BINS), np.resize(x.scale.zero, 4 * BINS))
+        return Tensor(self._op("Reshape", x.name, [1, -1, 4 * BINS]), examples, scale)
+
+    def _mask(self, hidden: Tensor, shares: str) -> Tensor:
+        """A row for each segment."""
+        context = self._op("MatMul", shares, self._op("Squeeze", hidden.name, [0]))
+        x = Tensor(context, 2 * hidden.examples.mean(axis=1, keepdims=True), hidden.scale)
+        for layer in (self._next(64, 1, relu=True), self._next(_GROWTH, 1)):
+            x = self._float.convolved(x, layer)
+        return Tensor.plain(self._op("Sigmoid", x.name), (1 + np.tanh(x.examples / 2)) / 2)

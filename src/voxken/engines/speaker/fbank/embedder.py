@@ -20,8 +20,8 @@ from voxken.runtime.session import Provider, Session, on_cpu
 
 VERSION = 1  # of the front end; part of the space's id
 
-_CONVERTER_VERSION = 1
-_SAME = 0.995  # a cosine
+_CONVERTER_VERSION = 2
+_SAME = 0.99  # a cosine; int8 gives about 0.998
 _FEWEST_SAMPLES = FRAME + 39 * HOP
 
 
@@ -56,7 +56,7 @@ class WholeNetwork:
 
 def load(path: Path, name: str, cache: Cache, provider: Provider = on_cpu) -> FbankEmbedder:
     digest, place = cache.digest(path)[:16], "cpu" if provider is on_cpu else "cuda"
-    # CAM++'s int8 layers move a score by about 0.005, so what was stored for float32 holds.
+    # CAM++'s int8 layers move a score by under 0.01, so what was stored for float32 holds.
     space = partial(Space, f"{digest}-fbank{VERSION}-{place}-f32", name, place)
     halves = cache.built(
         f"campplus-{digest}-{place}-{_CONVERTER_VERSION}",
