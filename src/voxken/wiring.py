@@ -148,7 +148,9 @@ class Wiring:
 
     def _load_recognizer(self) -> Recognizer:
         settings = self._settings
-        return load_recognizer(settings.model, self._sources, settings.threads, settings.provider)
+        loaded = load_recognizer(settings.model, self._sources, settings.threads, settings.provider)
+        self.lanes.stt.widen(loaded.concurrency)
+        return loaded
 
     def _load_backends(self) -> SpeakerBackends:
         sources = self._sources

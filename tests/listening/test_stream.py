@@ -216,7 +216,9 @@ def test_a_very_quiet_word_is_a_turn_as_it_is_for_turn(household, corpus):
 def test_a_backlog_is_announced_and_bounded(household, monkeypatch):
     monkeypatch.setattr("voxken.listening.turn_queue._PATIENCE", 0.01)
     stalled = threading.Event()
-    household._wiring().lanes.stt.submit(stalled.wait)
+    wiring = household._wiring()
+    for _ in range(wiring.recognizer().concurrency):
+        wiring.lanes.stt.submit(stalled.wait)
     try:
         with household.stream(close_on_owner=False) as stream:
             one = joined([turn_of("john"), silence(1)]).samples

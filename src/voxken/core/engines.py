@@ -150,6 +150,10 @@ class Recognizer(Protocol):
         """The most seconds that it takes at once. Longer speech is cut at its pauses."""
 
     @property
+    def concurrency(self) -> int:
+        """How many threads may call `transcribe` at once, and gain by it."""
+
+    @property
     def summary(self) -> str:
         """How it runs, for `doctor`."""
 

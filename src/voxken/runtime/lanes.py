@@ -1,4 +1,4 @@
-"""The two worker threads, and the join."""
+"""The two lanes of work, and the join."""
 
 import threading
 import time
@@ -23,12 +23,16 @@ class Outcome(Generic[T]):
 
 
 class Lane:
-    """One long-lived thread, which runs its jobs in the order that they came."""
+    """Long-lived threads, at first just one, which begin their jobs in the order that they came."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._worker = ThreadPoolExecutor(1, f"voxken-{name}")
         self._unfinished: set[object] = set()
+
+    def widen(self, jobs: int) -> None:
+        """Run up to so many at once. It is for a lane that has had no work yet."""
+        self._worker = ThreadPoolExecutor(jobs, f"voxken-{self.name}")
 
     @property
     def is_idle(self) -> bool:

@@ -1,8 +1,11 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from sounds import load, spoken, turn_of
 
-from voxken import CancelToken
+from voxken import Cancelled, CancelToken
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.engines import Hints
 from voxken.engines.stt.whisper import parallel_search as parallel
@@ -74,3 +77,31 @@ def test_a_late_stream_that_ends_early_loses_no_words(base, monkeypatch):
 
     monkeypatch.setattr(parallel, "continued", ending_at_the_window)
     assert "sister" in text_of(base, parallel.parallel_search(start, last, [1.0]))
+
+
+def test_clips_decoded_together_keep_their_own_words_when_one_is_cancelled(
+    base, corpus, monkeypatch
+):
+    clips = [turn_of("linda"), turn_of("john"), load(corpus("korean", "test")[0].path)]
+
+    def hear(clip, cancel=None):
+        text = base.transcribe(clip, Hints(), cancel or CancelToken()).text
+        return text.rstrip(".")  # rounding can decide a near tie
+
+    alone = list(map(hear, clips))
+    decoder, doomed, sizes = base._network.decoder, CancelToken(), []
+    answers, begin, joined = decoder._answers, base._transcribe, threading.Barrier(4)
+
+    def counted(calls):
+        sizes.append(len(calls))
+        if len(sizes) == 3:
+            doomed.set()
+        return answers(calls)
+
+    monkeypatch.setattr(decoder._batcher, "_answers", counted)
+    monkeypatch.setattr(base, "_transcribe", lambda *given: (joined.wait(30), begin(*given))[1])
+    with ThreadPoolExecutor(4) as pool:
+        cancelled = pool.submit(hear, clips[0], doomed)
+        assert list(pool.map(hear, clips)) == alone
+    assert isinstance(cancelled.exception(), Cancelled)
+    assert sizes[:4] == [4, 4, 4, 3]

@@ -17,6 +17,8 @@ _USUAL_WINDOW, _SHORTEST_WINDOW = 30.0, 1.0  # seconds
 
 
 class Plugin:
+    concurrency = 1
+
     def __init__(self, entry: "EntryPoint", context: RecognizerContext) -> None:
         self._name = entry.name
         try:

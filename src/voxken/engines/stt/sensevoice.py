@@ -44,6 +44,7 @@ class SenseVoice:
     languages = _LANGUAGES
     window = 25.0
     fallback = None
+    concurrency = 1
 
     def __init__(self, folder: Path, threads: int, cache: Cache) -> None:
         import sherpa_onnx

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxken.core.audio import Audio, Floats, Span
 from voxken.core.cancel import CancelToken
+from voxken.engines.stt.whisper.batched_decoder import HIDDEN, Call
 from voxken.engines.stt.whisper.network import Network
 from voxken.engines.stt.whisper.padding import POSITION_SECONDS
 
-_HIDDEN = np.float32(-1e9)  # added to a logit of attention
 _SHORTLIST_MARGIN = 5.0  # in logits: several times the error of four-bit weights
 _SHORTLIST_LIMIT = 64
 # For merging encoder positions. Whisper is surer of English, so it bears more; Korean would not.
@@ -42,7 +41,8 @@ class Decoding:
         self.network, self.seconds, self.is_pooled = network, audio.seconds, pooled
         tolerance = _ENGLISH_TOLERANCE if is_english else _TOLERANCE
         inputs = network.padding.feeds(audio.samples, pooled=pooled, tolerance=tolerance)
-        positions, log_weights, *heard = network.encoder.run(inputs, cancel)
+        with network.encoding:
+            positions, log_weights, *heard = network.encoder.run(inputs, cancel)
         self._cancel, self._log_weights = cancel, log_weights
         # Merged neighbours share a row. The padding's rows come later, and in no order.
         count = max(1, round(audio.seconds / POSITION_SECONDS))
@@ -75,8 +75,8 @@ class Decoding:
         first, last = (int(time / POSITION_SECONDS) for time in (stretch.start, stretch.end))
         narrowed = copy(self)
         narrowed._log_weights = self._log_weights.copy()
-        narrowed._log_weights[self._row_at[:first]] = _HIDDEN
-        narrowed._log_weights[self._row_at[last:]] = _HIDDEN
+        narrowed._log_weights[self._row_at[:first]] = HIDDEN
+        narrowed._log_weights[self._row_at[last:]] = HIDDEN
         return narrowed
 
     def rewound(self) -> "Decoding":
@@ -136,7 +136,7 @@ def _run(steps: Sequence[tuple[Decoding, Sequence[int]]], scored: Sequence[int])
     first, results = steps[0][0], [copy(decoding) for decoding, _ in steps]
     network, cached = first.network, first._past["past_0"].shape[1]
     tokens = [token for _, own in steps for token in own]
-    mask = np.full((len(tokens), cached + len(tokens)), _HIDDEN)
+    mask = np.full((len(tokens), cached + len(tokens)), HIDDEN)
     places, log_weights = list[int](), []
     for result, (_, own) in zip(results, steps, strict=True):
         for _ in own:
@@ -144,14 +144,16 @@ def _run(steps: Sequence[tuple[Decoding, Sequence[int]]], scored: Sequence[int])
             mask[row, result._own] = 0
             places.append(result.length - 1)
             log_weights.append(result._log_weights)
-    feeds: dict[str, NDArray[Any]] = {
-        "embedded": network.table.rows(tokens) + network.positions[places],
-        "mask": mask,
-        "log_weights": np.array(log_weights),
-        "scored": np.array(scored, np.int64),
-    }
-    outputs = network.decoder.run({**feeds, **first._heard, **first._past}, first._cancel)
-    states, rough_logits, alignment, *grown = outputs
+    call = Call(
+        network.table.rows(tokens) + network.positions[places],
+        mask,
+        np.array(log_weights),
+        np.array(scored, np.int64),
+        first._heard,
+        first._past,
+        first._cancel,
+    )
+    states, rough_logits, alignment, *grown = network.decoder.run(call)
     past = dict(zip(first._past, grown, strict=True))
     for result, (_, own) in zip(results, steps, strict=True):
         last = result._own[-1] - cached

@@ -26,7 +26,7 @@ def load(context: RecognizerContext) -> Recognizer:
 
 
 class _WhisperOnGpu:
-    window = Whisper.window
+    window, concurrency = Whisper.window, 1
 
     def __init__(self, whisper: CpuFallback[Whisper]) -> None:
         self._whisper, self.languages = whisper, whisper.model.languages

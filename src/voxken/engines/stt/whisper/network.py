@@ -1,11 +1,13 @@
 """The two graphs, and the tables that go with them."""
 
+import threading
 from pathlib import Path
 
 import numpy as np
 
 from voxken.audio.spectrum import MelBank
 from voxken.core.audio import Floats
+from voxken.engines.stt.whisper.batched_decoder import BatchedDecoder
 from voxken.engines.stt.whisper.padding import Padding
 from voxken.engines.stt.whisper.spec import Spec
 from voxken.engines.stt.whisper.table import TokenTable
@@ -27,7 +29,10 @@ class Network:
         is_short = self.can_pool and not signed_int8_saturates(folder / INT8_PROBE)
         encoder_threads = max(1, threads - 1) if is_short else threads
         self.encoder = Session(folder / "encoder.onnx", encoder_threads, provider, int8=True)
-        self.decoder = Session(folder / "decoder.onnx", threads, provider, int8=True)
+        self.encoding = threading.Lock()  # one clip at a time, which bounds the working memory
+        self.decoder = BatchedDecoder(
+            Session(folder / "decoder.onnx", threads, provider, int8=True)
+        )
         window = "pooled padding" if self.can_pool else "full window"
         kind = "unsigned int8, since signed saturates here" if self.encoder.is_unsigned else "int8"
         place = f"{kind}, on cpu; threads: encoder {encoder_threads}, decoder {threads}"

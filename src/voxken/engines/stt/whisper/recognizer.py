@@ -26,6 +26,7 @@ from voxken.runtime.session import Provider, on_cpu
 _UNSURE, _SURE = -0.8, -0.4
 _TRIES_WITH_CONTEXT = 2  # the second is without the words that the first only copied
 _SHORTEST_PART = 0.8  # seconds; Whisper takes most shorter sounds for English
+_BATCH = 4  # clips in one call of the decoder; more gain nothing
 _UNHEARD = 1.5  # seconds of clear speech after the last word, which mean that it stopped early
 
 
@@ -57,6 +58,8 @@ class Whisper:
         self._network = Network(folder, threads, provider)
         self._spec = self._network.spec
         self._tokens = Tokens(folder)
+        # Clips wait for each other's encoding, which through a full window would take too long.
+        self.concurrency = _BATCH if self._network.can_pool else 1
 
     @property
     def languages(self) -> Collection[str]:
@@ -67,7 +70,8 @@ class Whisper:
         return self._network.summary
 
     def transcribe(self, audio: Audio, hints: Hints, cancel: CancelToken) -> Transcript:
-        return self._transcribe(DetectedSpeech.of(audio, hints.detection), hints, cancel)
+        with self._network.decoder.sharing():
+            return self._transcribe(DetectedSpeech.of(audio, hints.detection), hints, cancel)
 
     def transcribe_unfiltered(
         self, speech: DetectedSpeech, hints: Hints, cancel: CancelToken
