@@ -1,30 +1,47 @@
-"""How often a wake phrase is found, and how often other speech wakes it.
+"""How often a wake phrase is found in a live stream, and how often other speech wakes it.
 
-Typed phrases are spoken by synthetic voices. For real voices, a clip's opening words are its
-phrase. The matching rules were tuned on `--half tuning`: other phrases, voices and speakers.
+Typed phrases are spoken by synthetic voices. For most real voices, a clip's opening words are its
+phrase. The score was fitted on `--half tuning`: other phrases, voices and speakers.
 """
 
 import argparse
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from corpus import audio_of, clips, print_row, spread
+from corpus import audio_of, clips, spread
+from figures import bullets, publish, table
 
-from voxken import Voxken
+from voxken import HeardTurn, Ignored, InvalidInput, Voxken
 from voxken.audio import decode
-from voxken.core.audio import Audio
-from voxken.listening.wake import WakePhrases
 from voxken.speakers.augment import from_afar
 
+# Each with sentences that begin or end much like it, and should wake nothing.
 PHRASES = {
-    "tuning": ["hey robot", "Jarvis", "okay Nabu", "hey voxken", "Alexa", "hello Biscuit"],
-    "report": ["hey Mycroft", "computer", "okay Rhasspy", "hey Juniper", "Athena", "hi Gizmo"],
-}
-KOREAN_PHRASES = {
-    "tuning": ["자비스", "헤이 카카오", "안녕 로봇"],
-    "report": ["아리아", "하이 빅스비", "친구야 안녕"],
+    "tuning": {
+        "hey robot": "Hey, how about lunch? / Hey Rob, come here. / It is over there, Robin.",
+        "Jarvis": "Service was slow. / Travis is late. / Put them in the jars.",
+        "okay Nabu": "Okay, now what? / Okay, no problem. / It is time to go, okay now?",
+        "hey voxken": "Hey, what's up? / Hey folks, can we go? / Put it in the box, Ken.",
+        "Alexa": "Alex, come here. / Elections are in May. / You should relax a bit.",
+        "hello Biscuit": "Hello, this is Kate. / Hello, is it you? / I want a biscuit.",
+        "자비스": "서비스가 좋네요. / 잡지 어디 있어?",
+        "헤이 카카오": "회의 가까워요. / 여기서 가까워.",
+        "안녕 로봇": "안녕, 오랜만이야. / 안녕하세요.",
+    },
+    "report": {
+        "hey Mycroft": "Hey, my coffee is cold. / Hey Mike, come here. / He plays Minecraft.",
+        "computer": "Come here, Peter. / Compare the two. / She is a commuter.",
+        "okay Rhasspy": "Okay, that's me. / Okay, pass it over. / It is late, okay Ross?",
+        "hey Juniper": "Hey, do you need help? / Hey Julia, come here. / We go in June, I hope.",
+        "Athena": "I think not. / Athens is warm. / Have you seen her?",
+        "hi Gizmo": "Hi, is Mum there? / Hi guys! / I guess so.",
+        "아리아": "아니야, 괜찮아. / 다리 아파.",
+        "하이 빅스비": "하이, 잘 지냈어? / 택시비 얼마야?",
+        "친구야 안녕": "친구가 안 왔어. / 친구야, 밥 먹자.",
+    },
 }
 REQUESTS = {
     "en": ["{}.", "{}, what time is it?", "Turn on the light, {}.", "{} set a timer."],
@@ -35,6 +52,7 @@ PIPER += ["en_GB-cori-high"]
 KOKORO = "af_heart am_michael bf_emma bm_george am_puck af_nova".split()
 KOREAN_VOICES = "hf_alpha hf_beta hm_omega hm_psi".split()
 CORPORA = "english", "korean", "korean_rooms", "accents", "children"
+NEAR_MISS = "near miss"
 
 
 def half_of(items, half):
@@ -47,16 +65,18 @@ def spoken(voice, text, language, engine, name):
     return decode.load(np.pad(samples, reply.sample_rate // 3), reply.sample_rate, 60)
 
 
-def typed(voice, half):
-    """(kind, phrase, audio), with each phrase alone, before a request, and after one."""
+def synthetic(voice, half):
+    """(kind, phrase, audio): each phrase alone, before and after a request, and its near misses."""
     english = [("piper", name) for name in half_of(PIPER, half)]
     english += [("kokoro", name) for name in half_of(KOKORO, half)]
     korean = [("kokoro", name) for name in half_of(KOREAN_VOICES, half)] * 2
-    for language, phrases, voices in ("en", PHRASES, english), ("ko", KOREAN_PHRASES, korean):
-        for row, phrase in enumerate(phrases[half]):
-            for column, (engine, name) in enumerate(voices):
-                text = REQUESTS[language][(row + column) % 4].format(phrase)
-                yield f"typed, {language}", phrase, spoken(voice, text, language, engine, name)
+    for row, (phrase, near_misses) in enumerate(PHRASES[half].items()):
+        language, voices = ("en", english) if phrase.isascii() else ("ko", korean)
+        others = near_misses.split(" / ")
+        for column, name in enumerate(voices):
+            text = REQUESTS[language][(row + column) % 4].format(phrase)
+            yield f"Typed, `{language}`", phrase, spoken(voice, text, language, *name)
+            yield NEAR_MISS, phrase, spoken(voice, others[column % len(others)], language, *name)
 
 
 @cache
@@ -68,7 +88,10 @@ def other_speech(folder, half):
     return [clip for clip in every if clip.speaker in half_of(speakers, half)]
 
 
-def opening_words(half, count):
+def recorded(half, count):
+    for clip in clips("commands", "test"):
+        if clip.text in ("marvin", "sheila"):
+            yield '"Marvin" or "Sheila", in `commands`', clip.text.title(), audio_of(clip)
     for folder in CORPORA:
         brief = [clip for clip in other_speech(folder, half) if audio_of(clip).seconds < 6]
         for clip in spread(brief, count):
@@ -76,63 +99,62 @@ def opening_words(half, count):
             least = 4 if clip.language == "ko" else 9  # letters, as in "hey robot"
             ends = (n for n in range(1, len(words)) if len("".join(words[:n])) >= least)
             if length := next(ends, None):
-                yield folder, " ".join(words[:length]), audio_of(clip)
+                yield f"`{folder}`", " ".join(words[:length]), audio_of(clip)
 
 
-def hearings(voice, half, count):
-    """(kind, phrase, the texts near and far, the same with the phrase as vocabulary)."""
-    for seed, (kind, phrase, audio) in enumerate(
-        [*typed(voice, half), *opening_words(half, count)]
-    ):
-        places: list[Audio] = [audio, from_afar(audio, seed)]
-        plain = [voice.turn(each).every_word for each in places]
-        helped = [
-            voice.turn(each, vocabulary=WakePhrases([phrase]).vocabulary).every_word
-            for each in places
-        ]
-        yield kind, phrase, plain + helped
+def wakes(voice, phrases, audio):
+    with voice.stream(wake=phrases, follow_up=0, realtime=False, partials=False) as stream:
+        stream.push(audio.samples)
+        stream.end()
+        return any(
+            isinstance(e, HeardTurn) or (isinstance(e, Ignored) and e.reason == "wake_phrase")
+            for e in stream
+        )
 
 
-def finding(heard):
-    print_row("Phrases", "n", "Found %: near", "far", "near, as vocabulary", "far, as vocabulary")
+def finding(voice, trials):
+    """For each kind and each clip: whether it woke near, and far."""
     found = defaultdict(list)
-    for kind, phrase, texts in heard:
-        wake = WakePhrases([phrase])
-        found[kind].append([wake.after(text) is not None for text in texts])
-    for kind, rows in found.items():
-        print_row(kind, len(rows), *(f"{100 * share:.0f}" for share in np.mean(rows, axis=0)))
+    for seed, (kind, phrase, audio) in enumerate(trials):
+        with suppress(InvalidInput):  # the phrase is too short
+            found[kind].append([wakes(voice, phrase, a) for a in (audio, from_afar(audio, seed))])
+    return found
 
 
-def false_wakes(half):
-    """In the corpora's own texts; then with the phrase's greeting, if any, before each."""
-    every = [clip for folder in CORPORA for clip in other_speech(folder, half)]
-    hours = sum(audio_of(clip).seconds for clip in every) / 3600
-    print_row(
-        "Phrase", f"False wakes in {len(every)} sentences, {hours:.1f} h", "After its greeting"
-    )
-    for phrase in PHRASES[half] + KOREAN_PHRASES[half]:
-        wake, greeting = WakePhrases([phrase]), phrase.rpartition(" ")[0]
-        counts = (
-            sum(wake.after(start + clip.text) is not None for clip in every)
-            for start in ("", f"{greeting} ")
-        )
-        print_row(phrase, *counts)
-
-
-def invented(voice, half, count):
-    """Whether the recognizer writes a phrase that it was given as vocabulary, but nobody said."""
+def false_wakes(voice, half, count):
+    """With all the phrases at once, on speech of which half is far, on words and on noise."""
     chosen = [clip for folder in CORPORA for clip in spread(other_speech(folder, half), count)]
-    chosen += spread(clips("commands", "test"), 2 * count) + half_of(clips("noise", "noise"), half)
-    phrases, wakes = PHRASES[half] + KOREAN_PHRASES[half], 0
-    for seed, clip in enumerate(chosen):
-        phrase, audio = phrases[seed % len(phrases)], audio_of(clip)
-        turn = voice.turn(
-            from_afar(audio, seed) if seed % 2 else audio,
-            vocabulary=WakePhrases([phrase]).vocabulary,
-        )
-        wakes += WakePhrases([phrase]).after(turn.every_word) is not None
-    minutes = sum(audio_of(clip).seconds for clip in chosen) / 60
-    print(f"As vocabulary: {wakes} false wakes in {len(chosen)} clips, {minutes:.0f} minutes")
+    chosen += spread(clips("commands", "test"), count) + half_of(clips("noise", "noise"), half)
+    phrases = tuple(PHRASES[half])
+    total = sum(
+        wakes(voice, phrases, from_afar(audio, seed) if seed % 2 else audio)
+        for seed, audio in enumerate(map(audio_of, chosen))
+    )
+    hours = sum(audio_of(clip).seconds for clip in chosen) / 3600
+    return (
+        f"With {len(phrases)} phrases at once, {total} of {len(chosen)} clips of other speech and "
+        f"noise ({60 * hours:.0f} minutes) woke it: {total / hours / len(phrases):.1f} an hour "
+        "for each phrase."
+    )
+
+
+def main(voice, half, count):
+    found = finding(voice, [*synthetic(voice, half), *recorded(half, count)])
+    near_misses = np.ravel(found.pop(NEAR_MISS))
+    found["All"] = [row for rows in found.values() for row in rows]
+    rows = [
+        (kind, len(rows), *(f"{share:.0%}" for share in np.mean(rows, axis=0)))
+        for kind, rows in found.items()
+    ]
+    publish(
+        "wake",
+        table(["Phrases", "n", "Found near", "Found far"], rows),
+        bullets(
+            false_wakes(voice, half, 2 * count),
+            f"{near_misses.sum()} of {len(near_misses)} sentences that were written to sound like "
+            'the phrase woke it, such as "I think not" for "Athena".',
+        ),
+    )
 
 
 if __name__ == "__main__":
@@ -141,6 +163,4 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=30, help="clips from each corpus")
     arguments = parser.parse_args()
     with TemporaryDirectory() as home, Voxken(home) as opened:
-        finding(hearings(opened, arguments.half, arguments.count))
-        false_wakes(arguments.half)
-        invented(opened, arguments.half, arguments.count)
+        main(opened, arguments.half, arguments.count)

@@ -236,13 +236,11 @@ class Voxken:
         from voxken.conversation.responders import responder_for
         from voxken.listening.event_queue import EventQueue
         from voxken.listening.stream import LiveStream
-        from voxken.listening.wake import WakePhrases
 
         wiring, chosen = self._wiring(), replace(self.settings.listen, **options)
         runner = wiring.turns()
-        wake = WakePhrases(chosen.wake_phrases).vocabulary if chosen.wake_phrases else ()
         request = TurnRequest(
-            wiring.hints(language, prompt, expected=expect_language, vocabulary=wake),
+            wiring.hints(language, prompt, expected=expect_language),
             _voice_ids(candidates),
             self._is_serial,
         )

@@ -1,10 +1,12 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from room import room
 from sounds import spoken
 
-from voxken import InvalidInput
+from voxken import HeardTurn, InvalidInput
 from voxken.listening.wake import WakePhrases
+from voxken.speakers.augment import from_afar
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,16 @@ def test_any_text_gives_no_more_than_was_said(text):
     assert wake.after(f"Hey robot, please {text}").startswith("please")
 
 
-def test_a_made_up_name_is_found_in_speech(household):
-    wake = WakePhrases(["hey Zorbix"])
-    turn = household.turn(spoken("Hey Zorbix, what time is it?"), vocabulary=wake.vocabulary)
-    assert wake.after(turn.text).lower() == "what time is it?"
+@pytest.mark.parametrize(
+    ("text", "requests"),
+    [
+        ("Okay Nabu, what time is it?", ["what time is it?"]),
+        ("What time is it, okay Nabu?", ["what time is it?"]),
+        ("Okay, now what time is it?", []),
+    ],
+)
+def test_a_name_that_the_recogniser_does_not_know_is_found_by_its_sound(voice, text, requests):
+    with room(voice, wake="okay Nabu") as kitchen:
+        kitchen.hear(from_afar(spoken(text, "john"), 1))
+        kitchen.wait(1)
+    assert [heard.turn.text.lower() for heard in kitchen.all(HeardTurn)] == requests

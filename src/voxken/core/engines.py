@@ -33,6 +33,7 @@ class Hints:
     translate: bool = False  # into English
     expected: str | None = None  # used unless the speech is clearly in another of `languages`
     detection: Detection | None = None  # None if the whole clip is known to be speech
+    keywords: tuple[str, ...] = ()  # wake phrases, which may open or close the speech
 
     def likeliest_of(self, languages: Sequence[str]) -> str:
         """The best guess before anything is heard."""

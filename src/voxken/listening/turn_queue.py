@@ -60,7 +60,10 @@ class TurnQueue:
         replier: Replier,
         closing: CancelToken,
     ) -> None:
-        self._runner, self._request, self._options = runner, request, options
+        self._request = replace(
+            request, hints=replace(request.hints, keywords=options.wake_phrases)
+        )
+        self._runner, self._options = runner, options
         self._events, self._replier, self._closing = events, replier, closing
         self._addressing = Addressing(options, replier, closing)
         self._worker = ThreadPoolExecutor(1, "voxken-turns")

@@ -50,8 +50,6 @@ class WakePhrases:
             raise InvalidInput("give a list of one or more wake phrases")
         self._phrases = [_parsed(phrase) for phrase in phrases]
         self._reach = max(phrase.most_words for phrase in self._phrases)
-        # For the recognizer. Whisper skips speech that repeats the very end of its vocabulary.
-        self.vocabulary = (*phrases, "OK")
 
     def after(self, text: str) -> str | None:
         """The text without the phrase that opens or closes it, or None if there is no phrase."""

@@ -12,6 +12,7 @@ from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Transcript, Word
 from voxken.engines.stt.whisper import language_change, prompts
 from voxken.engines.stt.whisper.decoding import Decoding
+from voxken.engines.stt.whisper.keywords import KeywordSpotter
 from voxken.engines.stt.whisper.language import Language, choose
 from voxken.engines.stt.whisper.network import Network
 from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
@@ -60,6 +61,7 @@ class Whisper:
         self._tokens = Tokens(folder)
         # Clips wait for each other's encoding, which through a full window would take too long.
         self.concurrency = _BATCH if self._network.can_pool else 1
+        self._spotter = KeywordSpotter(self._network, self._tokens)
 
     @property
     def languages(self) -> Collection[str]:
@@ -194,14 +196,19 @@ class Whisper:
         task = prompts.task(self._spec, language.code, hints)
         plain = clip.decoding if language.code == clip.guess else clip.decoding.begun(task)
         caption = plain.probability_of(self._network.banned)  # before any context sways it
+
+        def searched(prompted: Decoding) -> Draft:
+            draft = _text(prompted, task, clip.speech, hints)
+            return self._spotter.revised(draft, prompted, plain, language.code, hints)
+
         for _ in range(_TRIES_WITH_CONTEXT):
             if not (context := prompts.context(self._spec, self._tokens, hints)):
                 break
-            draft = _text(plain.begun([*context, *task]), task, clip.speech, hints)
+            draft = searched(plain.begun([*context, *task]))
             if not (unheard := self._unheard(draft, clip, language.code, context, plain)):
                 return _Attempt(draft, language, clip.no_speech, caption)
             hints = prompts.without(unheard, hints)
-        return _Attempt(_text(plain, task, clip.speech, hints), language, clip.no_speech, caption)
+        return _Attempt(searched(plain), language, clip.no_speech, caption)
 
     def _unheard(
         self, draft: Draft, clip: _Clip, language: str, context: list[int], plain: Decoding
