@@ -59,11 +59,12 @@ def _split(pieces: Iterable[str]) -> Iterator[str]:
                 if (ends := _ends_sentence(before, following)) is None:
                     break
                 is_end = ends
+            searched = end.end()
             if is_end:
                 yield held[start : end.end()]
                 start = end.end()
         held = held[start:]
-        searched = max(0, len(held) - _LOOK_BACK)
+        searched = max(0, searched - start, len(held) - _LOOK_BACK)
     yield held
 
 
@@ -82,16 +83,15 @@ def _ends_sentence(before: str, following: str) -> bool | None:
 def phrases(sentence: str, longest: int, already_said: int) -> Iterator[str]:
     """Cut only where a speaker would pause, or between words if it is longer than `longest`."""
     clauses = [part for clause in _PAUSE.split(sentence) for part in _fitted(clause, longest)]
-    phrase = ""
-    lengths = [_letters(clause) for clause in clauses]
-    for index, clause in enumerate(clauses):
-        both, rest = f"{phrase} {clause}".strip(), sum(lengths[index:])
+    phrase, rest = "", sum(map(_letters, clauses))
+    for clause in clauses:
+        both = f"{phrase} {clause}".strip()
         is_early = len(both) > _GROWTH * already_said and rest >= _SHORTEST_REST
         is_covered = len(clause) <= _GROWTH * (already_said + len(phrase) + 4)
         if phrase and (len(both) > longest or (is_early and is_covered)):
             yield phrase
             already_said, both = already_said + len(phrase), clause
-        phrase = both
+        phrase, rest = both, rest - _letters(clause)
     if phrase:
         yield phrase
 
