@@ -1,7 +1,8 @@
 """One loaded ONNX graph."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,9 @@ Provider = Callable[[Any], list[Any] | None]
 FATAL_ONLY = 4  # errors arrive as exceptions; a cancelled run would otherwise print one too
 INT8_PROBE = "probe.onnx"
 
-_POOL_LOCK = threading.Lock()
-_SHRINK_POOL = threading.Event()
+_POOL_LOCK = threading.Condition()
+_LOADING: set[object] = set()
+_POOLS: list[threading.Event] = []  # for each pool of working memory, whether to shrink it
 _CUDA = "CUDAExecutionProvider"
 _NO_MEMORY = ("bad_alloc", "bad allocation", "Failed to allocate memory")
 
@@ -31,7 +33,36 @@ class OutOfMemory(ModelError, MemoryError):
 
 def shrink_pool_at_next_run() -> None:
     """Free the working memory that no graph is using. onnxruntime does so only as a run ends."""
-    _SHRINK_POOL.set()
+    for must_shrink in _POOLS:
+        must_shrink.set()
+
+
+def start_new_pool() -> None:
+    """Graphs loaded from now on share their working memory with each other, not with earlier ones.
+
+    Two graphs that run at once on one pool are a quarter slower: each is handed buffers that are
+    still in the other core's cache.
+    """
+    arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    kind = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
+    with _POOL_LOCK:
+        _POOL_LOCK.wait_for(lambda: not _LOADING)  # a load reads the list of pools with no lock
+        ort.create_and_register_allocator(kind, ort.OrtArenaCfg({}))
+        _POOLS.append(threading.Event())
+
+
+@contextmanager
+def _newest_pool() -> Iterator[threading.Event]:
+    with _POOL_LOCK:
+        if not _POOLS:
+            start_new_pool()
+        _LOADING.add(load := object())
+    try:
+        yield _POOLS[-1]
+    finally:
+        with _POOL_LOCK:
+            _LOADING.remove(load)
+            _POOL_LOCK.notify_all()
 
 
 def on_cpu(options: Any) -> list[Any]:
@@ -64,14 +95,15 @@ class Session:
         # Long enough to stay awake from token to token; more would take the other lane's core.
         options.add_session_config_entry("session.intra_op.spin_duration_us", "700")
         options.add_session_config_entry("session.x64quantprecision", str(int(self.is_unsigned)))
-        # Graphs take turns with one pool of working memory, and keep their weights out of it.
-        with _POOL_LOCK:
-            _make_shared_pool()
+        # Graphs take turns with a pool of working memory, and keep their weights out of it.
         options.add_session_config_entry("session.use_env_allocators", "1")
         options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._name, providers = path.name, provider(options)
         try:
-            self._session = ort.InferenceSession(path, options, providers, enable_fallback=False)
+            with _newest_pool() as self._must_shrink:
+                self._session = ort.InferenceSession(
+                    path, options, providers, enable_fallback=False
+                )
         except Exception as error:
             raise ModelError(f"cannot load {path}: {first_line(error)}") from error
         if provider is on_cuda and _CUDA not in self._session.get_providers():
@@ -87,8 +119,8 @@ class Session:
     def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[NDArray[Any]]:
         options = ort.RunOptions()  # one per run, because `terminate` never clears
         options.log_severity_level = FATAL_ONLY
-        if _SHRINK_POOL.is_set():
-            _SHRINK_POOL.clear()
+        if self._must_shrink.is_set():
+            self._must_shrink.clear()
             options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         with cancel.calling(lambda: setattr(options, "terminate", True)):
             try:
@@ -99,13 +131,6 @@ class Session:
                     raise OutOfMemory(f"{self._name} ran out of memory") from error
                 raise ModelError(f"{self._name} failed: {first_line(error)}") from error
         return outputs
-
-
-@cache
-def _make_shared_pool() -> None:
-    arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
-    kind = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
-    ort.create_and_register_allocator(kind, ort.OrtArenaCfg({}))
 
 
 @cache
