@@ -45,16 +45,18 @@ class Graph:
         self._graph.node.append(helper.make_node(kind, inputs, names, **attributes))
         return names
 
-    def tiled(self, count: str, body: Callable[[str], str]) -> str:
-        """`body(index)` for each index under `count`, stacked. It may use the tensors around it."""
-        outer, inner = self._graph, helper.make_graph([], "tile", [], [])
+    def scanned(self, body: Callable[..., Sequence[str]], *tensors: str) -> list[str]:
+        """`body`'s matrices for each slice of `tensors`, stacked. It may use tensors around it."""
+        outer, inner = self._graph, helper.make_graph([], "slice", [], [])
         self._graph = inner
-        index = self.input(next(self._names), [], np.int64)
-        going = self.op("Identity", self.input(next(self._names), [], np.bool_))
-        inner.output.append(helper.make_tensor_value_info(going, onnx.TensorProto.BOOL, []))
-        self.output(body(index))
+        inner.input.extend(helper.make_empty_tensor_value_info(next(self._names)) for _ in tensors)
+        for matrix in body(*(each.name for each in inner.input)):
+            inner.output.append(
+                helper.make_tensor_value_info(matrix, onnx.TensorProto.FLOAT, [None, None])
+            )
         self._graph = outer
-        return self.op("Loop", count, "", body=inner)
+        outputs = len(inner.output)
+        return self.ops(outputs, "Scan", *tensors, body=inner, num_scan_inputs=len(tensors))
 
     def save(self, path: Path) -> None:
         onnx.save(self._model, path, save_as_external_data=True, location=f"{path.stem}.weights")

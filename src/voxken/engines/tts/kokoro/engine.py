@@ -26,7 +26,7 @@ from voxken.runtime.session import on_cuda
 
 log = logging.getLogger(__name__)
 
-_CONVERTER_VERSION = 2  # raise it with any change to what `convert` writes
+_CONVERTER_VERSION = 3  # raise it with any change to what `convert` writes
 _LONGEST_TEXT = {"ja": 80, "zh": 80, "ko": 100}  # about 15 s, which bounds its memory
 
 

@@ -1,6 +1,7 @@
 """Kokoro's layers on [time, channel] tensors, with its convolutions as int8 products."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -12,7 +13,11 @@ from voxken.runtime.quantise import int8_columns
 
 DECODER = "/decoder/decoder/"
 
-_TILE_VALUES = 384 * 128
+
+class Tiles(NamedTuple):
+    values: str
+    mean: str
+    mean_square: str
 
 
 class Weights:
@@ -41,53 +46,41 @@ class Layers:
 
     def take_style(self) -> None:
         self._style = self.graph.input("style", [1, 128])
-        self.shares = self.graph.input("shares", [1, "time"])  # of each row in a mean over time
 
-    def styled(self, x: str, name: str, gain: Floats) -> str:
-        """Adaptive instance normalisation, times `gain`: one multiply and one add on `x`."""
+    def styling(self, moments: Sequence[str], name: str, gain: Floats) -> Callable[[str], str]:
+        """Adaptive instance normalisation, times `gain`, as one pass over its argument.
+
+        `moments` are each channel's mean, and the mean of its square.
+        """
         op = self.op
         weight, bias = self.weights.of(f"{name}/fc/Gemm")
         gains = np.resize(gain, len(bias))
         bias = bias + np.repeat(np.array([1, 0], np.float32), len(bias) // 2)
-        both = op("Gemm", self._style, weight.T * gains, bias * gains)
-        gamma, beta = self.graph.ops(2, "Split", both, axis=1, num_outputs=2)
-        mean = op("MatMul", self.shares, x)
-        variance = op("Sub", op("MatMul", self.shares, op("Mul", x, x)), op("Mul", mean, mean))
-        scale = op("Div", gamma, op("Sqrt", op("Add", op("Relu", variance), scalar(1e-5))))
-        return op("Add", op("Mul", x, scale), op("Sub", beta, op("Mul", mean, scale)))
+        both = op("Reshape", op("Gemm", self._style, weight.T * gains, bias * gains), [-1])
+        gamma, beta = self.graph.ops(2, "Split", both, num_outputs=2)
+        mean, power = (op("Reshape", each, [-1]) for each in moments)
+        variance = op("Relu", op("Sub", power, op("Mul", mean, mean)))
+        return lambda x: op("BatchNormalization", x, gamma, beta, mean, variance)
 
     def convolved(self, x: str, weight: Floats, bias: Floats | None = None) -> str:
         """`weight` is [out, in, tap]. An even number of taps gives one more row."""
-        op, taps = self.op, weight.shape[2]
-        rows = op("Add", op("Shape", x, end=1), [1 - taps % 2])
-        first = op("Range", np.array(0), op("Squeeze", rows), np.array(1))
-        places = op("Add", op("Unsqueeze", first, [1]), np.arange(taps))
-        return self._product(op("Pad", x, [taps // 2, 0, taps // 2, 0]), places, weight, bias)
+        taps = weight.shape[2]
+        places = self.places(self.op("Add", self.op("Shape", x, end=1), [1 - taps % 2]), taps)
+        return self.product(x, [taps // 2, 0, taps // 2, 0], places, weight, bias)
 
-    def convolved_in_tiles(
-        self, x: str, activate: Callable[[str], str], weight: Floats, bias: Floats, dilation: int
+    def places(self, rows: str, taps: int, dilation: int = 1, stride: int = 1) -> str:
+        """The rows of the padded input that each row of a convolution's output reads."""
+        op = self.op
+        firsts = op(
+            "Range", np.array(0), op("Squeeze", op("Mul", rows, [stride])), np.array(stride)
+        )
+        return op("Add", op("Unsqueeze", firsts, [1]), np.arange(taps) * dilation)
+
+    def product(
+        self, x: str, pads: Operand, places: str, weight: Floats, bias: Floats | None
     ) -> str:
-        """A tile stays in the processor's cache, and has an int8 range of its own.
-
-        `activate` must keep zero at zero, since it sees the padding too.
-        """
-        op, (outputs, inputs, taps) = self.op, weight.shape
-        tile, reach = _TILE_VALUES // inputs, taps // 2 * dilation
-        rows = op("Shape", x, end=1)
-        padded = op("Pad", x, [reach, 0, reach + tile, 0])
-        places = np.arange(tile)[:, None] + np.arange(taps) * dilation
-
-        def one(index: str) -> str:
-            start = op("Mul", index, [tile])
-            part = op("Slice", padded, start, op("Add", start, [tile + 2 * reach]))
-            return self._product(activate(part), places, weight, bias)
-
-        count = op("Squeeze", op("Div", op("Add", rows, [tile - 1]), [tile]))
-        return op("Slice", op("Reshape", self.graph.tiled(count, one), [-1, outputs]), [0], rows)
-
-    def _product(self, x: str, places: Operand, weight: Floats, bias: Floats | None) -> str:
         levels, step, zero = self.graph.ops(3, "DynamicQuantizeLinear", x)
-        levels = self.op("Flatten", self.op("Gather", levels, places))
+        levels = self.op("Flatten", self.op("Gather", self.op("Pad", levels, pads, zero), places))
         columns, scales = int8_columns(weight.transpose(0, 2, 1).reshape(len(weight), -1))
         return self.op(
             "MatMulIntegerToFloat",
@@ -100,7 +93,7 @@ class Layers:
         return self.convolved(x, weight, bias)
 
     def exactly(self, kind: str, x: str, name: str, **attributes: object) -> str:
-        """A convolution that is too small, or too near the output, to be worth quantising."""
+        """A convolution that is too small to be worth quantising."""
         x = self.op("Unsqueeze", self.op("Transpose", x), [0])
         x = self.op(kind, x, *self.weights.of(f"{name}/{kind}"), **attributes)
         return self.op("Transpose", self.op("Squeeze", x, [0]))
@@ -113,3 +106,51 @@ class Layers:
         phases = weight.reshape(inputs, outputs, 2, stride)[:, :, ::-1].transpose(3, 1, 0, 2)
         x = self.convolved(x, phases.reshape(-1, inputs, 2), np.tile(bias, stride))
         return self.op("Slice", self.op("Reshape", x, [-1, outputs]), [stride // 2], [-stride // 2])
+
+
+class TiledLayers(Layers):
+    """On [tile, row, channel] tensors. A tile stays in the cache, and has its own int8 range."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__(weights)
+        self._shares = self.graph.input("shares", ["tiles", 1, "rows"])  # in a mean over time
+        self.length = self.graph.input("length", [1], np.int64)  # in rows; the rest is filling
+        self._tiles = self.op("Shape", self._shares, end=1)
+        self._rows = self.op("Shape", self._shares, start=2)
+
+    def tiled(self, x: str) -> str:
+        op = self.op
+        filling = op("Sub", op("Mul", self._tiles, self._rows), self.length)
+        x = op("Pad", x, op("Concat", [0, 0], filling, [0], axis=0))
+        return op("Reshape", x, op("Concat", self._tiles, self._rows, [-1], axis=0))
+
+    def mapped(self, body: Callable[..., str], *tensors: str) -> Tiles:
+        """`body` for each tile, with its result's moments taken while that is in the cache."""
+        op = self.op
+
+        def one(shares: str, *tiles: str) -> list[str]:
+            y = body(*tiles)
+            return [y, op("MatMul", shares, y), op("MatMul", shares, op("Mul", y, y))]
+
+        values, *parts = self.graph.scanned(one, self._shares, *tensors)
+        return Tiles(values, *(op("ReduceSum", each, [0], keepdims=0) for each in parts))
+
+    def convolved_in_tiles(
+        self, x: str, activate: Callable[[str], str], weight: Floats, bias: Floats, dilation: int,
+        *residual: str,
+    ) -> Tiles:  # fmt: skip
+        op, taps = self.op, weight.shape[2]
+        reach, flat = taps // 2 * dilation, op("Flatten", x, axis=2)
+        places = self.places(self._rows, taps, dilation)
+        starts = op("Sub", op("Mul", self.places(self._tiles, 1), self._rows), [reach])
+        ends = op("Add", starts, op("Add", self._rows, [2 * reach]))
+        # What a tile would read beyond the phrase's ends is padding.
+        firsts, lasts = op("Max", starts, [0]), op("Min", ends, self.length)
+        none = op("Mul", starts, [0])
+        pads = op("Concat", op("Sub", firsts, starts), none, op("Sub", ends, lasts), none, axis=1)
+
+        def one(first: str, last: str, pad: str, *added: str) -> str:
+            y = self.product(activate(op("Slice", flat, first, last)), pad, places, weight, bias)
+            return op("Add", y, *added) if added else y
+
+        return self.mapped(one, firsts, lasts, pads, *residual)

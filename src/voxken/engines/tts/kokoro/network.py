@@ -1,7 +1,10 @@
 """Running Kokoro: phoneme ids and a style in, audio out."""
 
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +14,22 @@ from numpy.typing import NDArray
 
 from voxken.core.audio import Floats
 from voxken.core.cancel import CancelToken
-from voxken.runtime.session import Provider, Session, on_cpu
+from voxken.runtime.session import Provider, Session, on_cpu, start_new_pool
 
 RATE = 24_000
+BRANCHES = 3  # residual blocks in each of the generator's two stages
+# Two cores finish the last three blocks together if the lightest leaves its last step for later.
+DIVIDED_BLOCK = 3
 
 _FRAME = 300  # samples for each value of pitch and energy
 _ROWS = (10, 60)  # of each stage of the generator, in a frame
 _SILENT_ENERGY = -4.0
-_EDGE, _SAMPLED, _MARGIN = 3, 6, 3  # frames kept: at the very end, in between, beside speech
-_BRANCHES, _STEPS = 3, 3
+_EDGE, _SAMPLED, _MARGIN = 5, 3, 2  # frames kept: at the very end, in between, beside speech
+_TILE_VALUES = 384 * 128
+# Graphs in one list run beside those in the other, so each list has its own working memory.
+_ONE_CORE = ["energy", "phones", "decoder", "noise0", "up0", "block2", "block0"]
+_ONE_CORE += ["up1", "block3", "block4", "last"]
+_OTHER_CORE = ["pitch", "source", "noise1", "block1", "block5", "postponed"]
 _WINDOW, _HOP = np.hanning(21)[:-1].astype(np.float32), 5
 
 
@@ -27,7 +37,8 @@ def pooled_silence(energy: Floats) -> tuple[NDArray[np.int64], Floats]:
     """The frames worth making, and how many each stands for.
 
     A third of a short phrase is silence at its ends. It cannot just be cut, since every layer is
-    normalised over the whole phrase; so a few of its frames stand in for all of it.
+    normalised over the whole phrase; so a few of its frames stand in for all of it. Those at the
+    very end feel the padding, and must stand only for themselves.
     """
     count, loud = len(energy), np.flatnonzero(energy > _SILENT_ENERGY)
     groups = list(np.arange(count)[:, None])
@@ -44,6 +55,14 @@ def _spectrum(wave: Floats) -> Floats:
     windows = sliding_window_view(np.pad(wave, len(_WINDOW) // 2, "reflect"), len(_WINDOW))[::_HOP]
     bins = np.fft.rfft(windows * _WINDOW)
     return np.concatenate([np.abs(bins), np.angle(bins)], axis=1)
+
+
+def tiling(counts: Floats, channels: int) -> tuple[Floats, NDArray[np.int64]]:
+    """Each row's share in a mean over time, cut into tiles of one size; and the number of rows."""
+    tiles = ceil(len(counts) * channels / _TILE_VALUES)
+    rows = ceil(len(counts) / tiles)
+    shares = np.pad(counts / counts.sum(), (0, -len(counts) % rows))
+    return shares.reshape(-1, 1, rows), np.array([len(counts)])
 
 
 class WholeKokoro:
@@ -70,14 +89,18 @@ class WholeKokoro:
 
 class SplitKokoro:
     def __init__(self, folder: Path, threads: int) -> None:
-        names = ["decoder", "source", "last", "up0", "up1", "noise0", "noise1"]
-        names += [f"block{number}.{step}" for number in range(6) for step in range(_STEPS)]
         # Half of the work is in operators that use one thread, so whole branches share the cores.
-        self._workers = ThreadPoolExecutor(min(threads, _BRANCHES + 1), "voxken-kokoro")
-        load = partial(Session, threads=max(1, threads // _BRANCHES), int8=True)
-        prosody = self._workers.submit(Session, folder / "prosody.onnx", threads)
-        self._sessions = {n: load(folder / f"{n}.onnx") for n in names}
-        self._prosody = prosody.result()
+        self._workers = ThreadPoolExecutor(min(threads, BRANCHES + 1), "voxken-kokoro")
+
+        def load(name: str) -> tuple[str, Session]:
+            share = threads if name == "timing" else max(1, threads // BRANCHES)
+            return name, Session(folder / f"{name}.onnx", share, int8=True)
+
+        timing = self._workers.submit(load, "timing")  # as slow to load as all the others
+        self._sessions = dict([*map(load, _ONE_CORE), timing.result()])
+        if threads > 1:
+            start_new_pool()
+        self._sessions.update(self._workers.map(load, _OTHER_CORE))
 
     def close(self) -> None:
         self._workers.shutdown()
@@ -85,46 +108,50 @@ class SplitKokoro:
     def prosody(
         self, ids: list[int], style: Floats, speed: float, cancel: CancelToken
     ) -> list[Floats]:
-        feeds = {"input_ids": np.array([ids]), "style": style, "speed": np.array([speed], "f4")}
-        return self._prosody.run(feeds, cancel)
+        """Which phoneme each frame belongs to, the pitch, and the energy."""
+        feeds = np.array([ids]), style, np.array([speed], np.float32)
+        alignment, timed = self._run(cancel, "timing", *feeds)
+        with self._starting(cancel) as start:
+            curves = [start(name, style, timed) for name in ("pitch", "energy")]
+            return [alignment, *(curve.result()[0] for curve in curves)]
 
     def audio(self, ids: list[int], style: Floats, speed: float, cancel: CancelToken) -> Floats:
-        phones, pitch, energy = self.prosody(ids, style, speed, cancel)
-        timbre = style[:, :128]
+        alignment, pitch, energy = self.prosody(ids, style, speed, cancel)
+        timbre, run = style[:, :128], partial(self._run, cancel)
         frames, counts = pooled_silence(energy[0])
-        shares = [np.repeat(counts, rows)[None] for rows in _ROWS]
-        shares[1] = np.pad(shares[1], [(0, 0), (1, 0)], "edge")
-        shares = [each / each.sum() for each in shares]
-        running: list[Future[Floats]] = []
+        coarse = tiling(np.repeat(counts, _ROWS[0]), 256)
+        fine = tiling(np.pad(np.repeat(counts, _ROWS[1]), (1, 0), "edge"), 128)
+        # In each stage, the slowest branch starts first.
+        with self._starting(cancel) as start:
+            source = start("source", pitch)
+            (phones,) = run("phones", np.array([ids]), alignment)
+            decoded = start("decoder", timbre, phones[0].T, pitch.T, energy.T)
+            spectrum = _spectrum(source.result()[0].reshape(-1, _FRAME)[frames].ravel())
+            fine_noise = start("noise1", *fine, timbre, spectrum)
+            noise = start("noise0", *coarse, timbre, spectrum)
+            x = run("up0", *coarse, *noise.result(), decoded.result()[0][frames])
+            blocks = [start(f"block{n}", *coarse, timbre, *x) for n in (2, 1, 0)]
+            x = run("up1", *fine, *fine_noise.result(), *(each.result()[0] for each in blocks))
+        del decoded, noise, fine_noise, blocks  # their memory serves the next stage
+        with self._starting(cancel) as start:
+            blocks = [start(f"block{n}", *fine, timbre, *x) for n in (5, DIVIDED_BLOCK, 4)]
+            blocks[1] = start("postponed", *fine, timbre, *blocks[1].result())
+        return run("last", fine[1], *(each.result()[0] for each in blocks))[0]
 
-        def run(name: str, *inputs: NDArray[Any]) -> Floats:
-            session = self._sessions[name]
-            return session.run(dict(zip(session.inputs, inputs, strict=True)), cancel)[0]
+    def _run(self, cancel: CancelToken, name: str, *inputs: NDArray[Any]) -> list[Floats]:
+        session = self._sessions[name]
+        return session.run(dict(zip(session.inputs, inputs, strict=True)), cancel)
 
-        def start(name: str, *inputs: NDArray[Any]) -> Future[Floats]:
-            running[:] = [future for future in running if not future.done()]  # frees their results
-            running.append(self._workers.submit(run, name, *inputs))
+    @contextmanager
+    def _starting(self, cancel: CancelToken) -> Iterator[Callable[..., Future[list[Floats]]]]:
+        """Starts graphs on the workers. None outlives the block, even if another fails."""
+        running: list[Future[list[Floats]]] = []
+
+        def start(name: str, *inputs: NDArray[Any]) -> Future[list[Floats]]:
+            running.append(self._workers.submit(self._run, cancel, name, *inputs))
             return running[-1]
 
         try:
-            even = np.full((1, phones.shape[2]), 1 / phones.shape[2], np.float32)
-            decoded = start("decoder", timbre, even, phones[0].T, pitch.T, energy.T)
-            spectrum = _spectrum(run("source", pitch).reshape(-1, _FRAME)[frames].ravel())
-            noises = [start(f"noise{stage}", timbre, shares[stage], spectrum) for stage in (1, 0)]
-            x = decoded.result()[frames]
-            for stage in (0, 1):
-                x = start(f"up{stage}", x).result() + noises.pop().result()
-                # The slowest first, and a step at a time, so that two cores finish three together.
-                numbers = range(3 * stage + 2, 3 * stage - 1, -1)
-                blocks = [start(f"block{n}.0", timbre, shares[stage], x) for n in numbers]
-                for step in range(1, _STEPS):
-                    blocks = [
-                        start(f"block{n}.{step}", timbre, shares[stage], before.result())
-                        for n, before in zip(numbers, blocks, strict=True)
-                    ]
-                x = blocks[0].result() + blocks[1].result()
-                x += blocks[2].result()
-                x /= _BRANCHES
-            return run("last", x)
+            yield start
         finally:
             wait(running)
