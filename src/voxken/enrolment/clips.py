@@ -4,6 +4,7 @@ Unusable files are skipped, short ones are joined, and a few by another voice ar
 """
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from voxken.core.audio import Audio, Floats, Span, joined
@@ -27,6 +28,7 @@ class _Clip:
     file: str
     audio: Audio
     speech_seconds: float
+    embedding: Future[Floats] | None
 
 
 _Set = list[_Clip]
@@ -51,6 +53,7 @@ class ClipSorter:
 
     def take(self, index: int, file: str, audio: Audio) -> None:
         options, earlier = self._request.options, [clip.audio for clip in self._clips]
+        embedding = None if options.add else self._checker.start_embedding(audio, self._cancel)
         report = self._checker.screen(
             audio,
             [*earlier, *self._request.kept_sets],
@@ -65,7 +68,8 @@ class ClipSorter:
         if speech_seconds < self._checker.limits.min_speech_seconds:
             audio = self._checker.trimmed(audio)  # or its silence would fill the set that it joins
         # Copied, because a cut holds on to all of a long file's samples.
-        self._clips.append(_Clip(index, file, Audio(audio.samples.copy()), speech_seconds))
+        audio = Audio(audio.samples.copy())
+        self._clips.append(_Clip(index, file, audio, speech_seconds, embedding))
         return self._request.require_room_for(len(self._grouped(self._clips)[0]))
 
     def sets(self, fewest: int) -> tuple[list[Audio], list[Floats]]:
@@ -101,7 +105,7 @@ class ClipSorter:
 
     def _majoritys_sets(self) -> tuple[list[_Set], _Set, list[Floats]]:
         candidates, rest = self._grouped(self._without_short_strangers())
-        embeddings = [self._checker.embed(_audio_of(clips), self._cancel) for clips in candidates]
+        embeddings = [self._embedding_of(clips) for clips in candidates]
         agreeing = largest_agreeing(embeddings, self._checker.min_pair_cosine)
         sets = [candidates[n] for n in agreeing]
         kept = {clip for clips in (*sets, rest) for clip in clips}
@@ -123,12 +127,17 @@ class ClipSorter:
                 (Span(0, clip.audio.seconds),),
                 clip.speech_seconds,
                 1.0,
-                self._checker.embed(clip.audio, self._cancel),
+                self._embedding_of([clip]),
             )
             for clip in self._clips
         ]
         main = max(cluster(voices, self._checker.backend.tuning), key=len)
         return [c for n, c in enumerate(self._clips) if n in main or not self._is_short([c])]
+
+    def _embedding_of(self, clips: _Set) -> Floats:
+        if len(clips) == 1 and clips[0].embedding:
+            return clips[0].embedding.result()
+        return self._checker.embed(_audio_of(clips), self._cancel)
 
     def _grouped(self, clips: Iterable[_Clip]) -> tuple[list[_Set], _Set]:
         """A long clip is a set, and short ones are joined until they make one; then the rest."""

@@ -127,13 +127,14 @@ class Enrollment:
         if audio is None:
             return self._refuse(Rejection.INVALID_AUDIO)
         earlier, prompt = [*self._recordings, *self._request.kept_sets], self._progress.prompt
+        embedding = self._checker.start_embedding(audio, cancel)
         if code := self._checker.screen(audio, earlier, prompt, self._options, cancel).code:
             return self._refuse(code)
         if self._options.add and not self._checker.is_voice_of(
             self._request.profile.voice_id, [*self._sets, audio], cancel
         ):
             return self._refuse(Rejection.INCONSISTENT_SPEAKER)
-        self._embeddings.append(self._checker.embed(audio, cancel))
+        self._embeddings.append(embedding.result())
         self._recordings.append(audio)
         # Two sets that differ do not show which is the odd one. Later ones decide, by majority.
         agreeing = largest_agreeing(self._embeddings, self._checker.min_pair_cosine)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 
@@ -103,6 +104,12 @@ class SetChecker:
 
     def embed(self, audio: Audio, cancel: CancelToken) -> Floats:
         return self.lanes.speaker.call(lambda: self.backend.maker.embed_set(audio, cancel))
+
+    def start_embedding(self, audio: Audio, cancel: CancelToken) -> Future[Floats]:
+        """On the lane that `screen` leaves free, so that the two run side by side."""
+        maker = self.backend.maker
+        lane = self.lanes.stt if maker.threads > 1 else self.lanes.speaker
+        return lane.submit(lambda: maker.embed_set(audio, cancel))
 
     def reference(
         self, sets: Sequence[Audio], known: Sequence[Floats], cancel: CancelToken

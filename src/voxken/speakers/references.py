@@ -21,7 +21,7 @@ _FULL_WEIGHT = 3.0  # seconds of speech; a shorter set counts for less
 
 class ReferenceMaker:
     def __init__(self, embedder: Embedder, detector: SpeechDetector, threads: int) -> None:
-        self._embedder, self._detector, self._threads = embedder, detector, threads
+        self._embedder, self._detector, self.threads = embedder, detector, threads
         self.space = embedder.space
         self.space_id = f"{self.space.id}-r{_RECIPE}"
         # Where a user's calibration is stored. It outlives the recipe, so this stays as released.
@@ -55,7 +55,7 @@ class ReferenceMaker:
             return total * min(speech.seconds, _FULL_WEIGHT)
 
         # Turns must wait for this, and the model takes only one thread for an embedding.
-        with ThreadPoolExecutor(self._threads, "voxken-reference") as pool:
+        with ThreadPoolExecutor(self.threads, "voxken-reference") as pool:
             parts = pool.map(part, range(len(sets)))
             pool.submit(check_embedder, self._embedder, cancel).result()
             return unit(np.sum([*parts], axis=0))
