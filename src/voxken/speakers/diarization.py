@@ -9,7 +9,7 @@ import numpy as np
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Audio, Floats, Span, merged, spans_where, total_seconds, unit, within
 from voxken.core.cancel import CancelToken
-from voxken.core.engines import Embedder, Segmenter, Voiceprint
+from voxken.core.engines import Cuts, Embedder, Segmenter, Voiceprint
 from voxken.speakers.contrast import KnownVoices
 from voxken.speakers.tuning import ModelTuning, tuning_of
 
@@ -29,6 +29,7 @@ class SpeakerCluster:
     seconds: float  # of speech on its own, which the embedding comes from
     rms: float
     embedding: Floats
+    cuts: Cuts | None = None  # timed from the start of the audio that was measured
 
     @property
     def weight(self) -> float:
@@ -46,6 +47,7 @@ class SpeakerCluster:
 class Diarization:
     each: tuple[SpeakerCluster, ...]  # the main voice first
     overlap_seconds: float = 0.0
+    pieces: tuple[SpeakerCluster, ...] = ()  # as they were measured, before grouping
 
 
 # For a voice and each of some embeddings: how much more alike they must be to be one person.
@@ -99,11 +101,12 @@ class Diarizer:
                 found += [voice.shifted(window.start) for voice in voices]
         groups = cluster(found, self.tuning, doubt, known)
         each = [combined([found[n] for n in group]) for group in groups]
-        return Diarization(tuple(sorted(each, key=lambda voice: -voice.weight)), overlap)
+        each.sort(key=lambda voice: -voice.weight)
+        return Diarization(tuple(each), overlap, tuple(found))
 
     def as_one_voice(self, audio: Audio, span: Span, cancel: CancelToken) -> SpeakerCluster:
-        embedding = self._embedder.voiceprint(audio, cancel).embedding
-        return SpeakerCluster((span,), audio.seconds, audio.rms, embedding)
+        heard = self._embedder.voiceprint(audio, cancel)
+        return SpeakerCluster((span,), audio.seconds, audio.rms, heard.embedding, heard.cuts)
 
     def _voices_in(
         self,
@@ -134,7 +137,10 @@ class Diarizer:
     ) -> tuple[SpeakerCluster, Voiceprint]:
         heard = speech.audio.splice(alone)
         voiceprint = self._embedder.voiceprint(heard, cancel)
-        voice = SpeakerCluster(tuple(spans), heard.seconds, heard.rms, voiceprint.embedding)
+        if cuts := voiceprint.cuts:
+            times = [_before_splicing(time, alone) for time in cuts.times.tolist()]
+            cuts = replace(cuts, times=np.array(times, np.float32))
+        voice = SpeakerCluster(tuple(spans), heard.seconds, heard.rms, voiceprint.embedding, cuts)
         return voice, voiceprint
 
 
@@ -196,4 +202,5 @@ def combined(parts: Sequence[SpeakerCluster]) -> SpeakerCluster:
         seconds=sum(weights),
         rms=float(np.sqrt(np.average([part.rms**2 for part in parts], weights=weights))),
         embedding=unit(np.average([part.embedding for part in parts], axis=0, weights=weights)),
+        cuts=None,
     )
