@@ -37,7 +37,8 @@ def children(tmp_path_factory, corpus):
     """Five children of 6 to 9 are enrolled."""
     with Voxken(tmp_path_factory.mktemp("kids"), settings={"speaker_model": "campplus"}) as voice:
         for speaker, clips in islice(young(corpus, "enrol").items(), 10, 25, 3):
-            voice.enroll(speaker, [clip.path for clip in clips])
+            # Two of them are at the limit for one person, 0.65, within what rounding moves.
+            voice.enroll(speaker, [clip.path for clip in clips], different_person=True)
         yield voice
 
 
