@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from itertools import chain
 
 import numpy as np
 from clients import (
@@ -88,7 +89,8 @@ def crowd(_, server, sized):
                 waits.append(wyoming_exchange(server.wyoming, [], Describe()).seconds)
             return time.perf_counter() - start, max(waits), [each.result() for each in asked]
 
-    chosen, loads = spread(SETS["English"], sized(128)), {1: [], 16: []}
+    english, korean = (spread(SETS[name], sized(64)) for name in ("English", "Korean"))
+    chosen, loads = [*chain(*zip(english, korean, strict=True))], {1: [], 16: []}
     list(map(wav_of, chosen))
     for _ in range(ROUNDS):
         for clients, own in loads.items():
@@ -102,13 +104,14 @@ def crowd(_, server, sized):
                 clients,
                 f"{len(chosen) / np.mean(seconds):.1f}",
                 f"{alone / np.mean(seconds):.2f}x",
-                f"{error_percent(chosen, texts):.1f}",
+                f"{error_percent(english, texts[::2]):.1f}",
+                f"{error_percent(korean, texts[1::2]):.1f}",
                 f"{same} of {len(texts)}",
                 f"{1000 * max(waits):.0f}",
             )
         )
-    header = "Clients", "Turns a second", "Ratio", "WER", "Same text as alone", "Slowest check, ms"
-    publish("crowd", table(header, rows))
+    header = "Clients", "Turns a second", "Ratio", "WER", "CER", "Same text as alone"
+    publish("crowd", table([*header, "Slowest check, ms"], rows))
 
 
 if __name__ == "__main__":

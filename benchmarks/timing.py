@@ -14,6 +14,7 @@ import numpy as np
 from corpus import FOLDERS, audio_of, by_speaker, clips, error_percent, spread
 
 from voxken import Voxken
+from voxken.evaluation.text_errors import errors_and_length
 
 THREADS = 2
 IN_A_NEW_PROCESS = f"""
@@ -93,6 +94,20 @@ def with_ratio(runs, slower, faster):
 def errors(runs):
     """For runs that were given clips and returned texts."""
     return f"{error_percent(runs.inputs, runs.results):.1f}" if runs else ""
+
+
+def error_gap(own, peer):
+    """In points, with its standard error. Both had the same clips, so they are compared by clip."""
+    if len(peer) < 2:
+        return ""
+    ours, theirs = (
+        np.array([errors_and_length(c.text, run.result, c.language) for c, run in runs.values()])
+        for runs in (own, peer)
+    )
+    more, lengths = ours[:, 0] - theirs[:, 0], ours[:, 1]
+    gap = more.sum() / lengths.sum()
+    error = np.std(more - gap * lengths, ddof=1) / np.sqrt(len(more)) / lengths.mean()
+    return f"{100 * gap:+.1f} ± {100 * error:.1f}"
 
 
 def five_people():

@@ -18,6 +18,7 @@ from peers import Campplus, FasterWhisper, installed, skipped
 from rivals import RIVALS
 from timing import (
     Runs,
+    error_gap,
     errors,
     five_people,
     household,
@@ -94,8 +95,8 @@ def measure(voice, rows, has_rivals):
 def row_of(key, runs):
     peer, own = runs[PEER], runs["voxken"]
     times = [(f"{ms(peer, p)} / {ms(own, p)}", ratio(peer, own, p)) for p in (50, 95)]
-    serial = ratio(runs["serial"], own)
-    return *key, len(own), *times[0], *times[1], f"{errors(peer)} / {errors(own)}", serial
+    accuracy = f"{errors(peer)} / {errors(own)}", error_gap(own, peer)
+    return *key, len(own), *times[0], *times[1], *accuracy, ratio(runs["serial"], own)
 
 
 def notes_on(voice, most):
@@ -115,7 +116,7 @@ def notes_on(voice, most):
 
 def publish_turns(results, notes):
     header = "Model", "Clips", "Language", "n", "P50 ms", "Ratio", "P95 ms", "Ratio", "Errors %"
-    turns = table([*header, "`--serial`"], [row_of(*each) for each in results.items()])
+    turns = table([*header, "Gap", "`--serial`"], [row_of(*each) for each in results.items()])
     publish("turns", turns, bullets(*notes), skipped(PEER))
     if not has_int8_dot_product():
         publish("turns-without-vnni", turns)
