@@ -105,10 +105,10 @@ def test_earlier_turns_count_for_a_minute_and_in_their_own_space():
 
 def test_two_parts_are_rejoined_only_if_both_are_near_the_same_person():
     roster, first = roster_of(2), voice_with([0.42, 0], 1.5, rest=1)
-    (whole,) = roster.rejoined([first, voice_with([0.42, 0], 1.5, rest=2)])
+    (whole,) = roster.distinct([first, voice_with([0.42, 0], 1.5, rest=2)])
     assert roster.identify(whole).name == "0"
     for scores in ([0.15, 0], [0, 0.42]):
-        assert len(roster.rejoined([first, voice_with(scores, 1.5, rest=2)])) == 2
+        assert len(roster.distinct([first, voice_with(scores, 1.5, rest=2)])) == 2
 
 
 @given(st.floats(0.4, 30), st.floats(0, 30), st.floats(0.001, 0.2), st.floats(0.01, 1))

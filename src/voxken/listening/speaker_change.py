@@ -9,7 +9,6 @@ from voxken.speakers.diarization import SpeakerCluster, cluster, combined
 from voxken.speakers.matching import NEAR, Roster
 from voxken.speakers.tuning import tuning_of
 from voxken.transcription.identification import Identifier
-from voxken.transcription.speaker_boundaries import distinct
 
 _OTHER_WINDOWS = 2  # in a row; one second of anyone can sound like someone else
 _DOUBT = 0.5  # seconds
@@ -96,7 +95,7 @@ def sure_changes(identifier: Identifier, audio: Audio, cancel: CancelToken) -> l
         return []
     if not (found := identifier.start(speech, cancel, with_runs=True).result().value):
         return []
-    voices, roster = distinct(found.voices, found.roster), found.roster
+    voices, roster = found.distinct, found.roster
     times = []
     for before, after in pairwise(found.runs):
         first, second = voices[before.voice], voices[after.voice]

@@ -20,6 +20,7 @@ SHORTEST_SECONDS = 0.4
 NEAR = 0.1  # under the bar, in cosine: not enough for a name, but few strangers come this close
 HELPED = 0.13  # the furthest under the bar that earlier turns can still lift a voice from
 
+_CLOSE = 2 * NEAR  # under the bar; 1 stranger in 100 comes this close
 _LOOKALIKE_MARGIN = 2.0  # times the usual one
 _EXPLAINED = 3  # people
 
@@ -116,7 +117,7 @@ class Roster:
     def identify_main(
         self, voices: Sequence[SpeakerCluster], candidates: Collection[str] | None = None
     ) -> Speaker:
-        voices = self.rejoined(voices)
+        voices = self.distinct(voices)
         others = sum(voice.seconds >= SHORTEST_SECONDS for voice in voices[1:])
         return replace(self.identify(next(iter(voices), None), candidates), other_voices=others)
 
@@ -132,22 +133,31 @@ class Roster:
         scores = self.scores(voice.embedding)
         return float(scores[person] - self._bars(voice, scores, np.array([person]))[0])
 
-    def rejoined(self, voices: Sequence[SpeakerCluster]) -> list[SpeakerCluster]:
+    def distinct(self, voices: Sequence[SpeakerCluster]) -> list[SpeakerCluster]:
         """A turn's voices, main one first, with those that are one enrolled person as one.
 
         From across a room, two seconds of one voice are often less alike than diarization asks.
         """
-        if len(voices) < 2:
-            return list(voices)
-        people = [self.nearest(voice) for voice in voices]
-        result = [voice for voice, person in zip(voices, people, strict=True) if person is None]
-        for person in set(people) - {None}:
-            assert person is not None
-            parts = [voice for voice, own in zip(voices, people, strict=True) if own == person]
-            whole, reference = combined(parts), self.references[person]
-            is_better = all(whole.embedding @ reference > p.embedding @ reference for p in parts)
-            result += [whole] if is_better and self.margin(whole, person) >= 0 else parts
+        result: list[SpeakerCluster] = []
+        for voice in voices:
+            own = next((n for n, other in enumerate(result) if self._are_one(voice, other)), None)
+            if own is None:
+                result.append(voice)
+            else:
+                result[own] = combined([result[own], voice])
         return sorted(result, key=lambda voice: -voice.weight)
+
+    def _are_one(self, first: SpeakerCluster, second: SpeakerCluster) -> bool:
+        """Both are most like one person, and the weaker is known as them or improves the match."""
+        if not self.profiles:
+            return False
+        both = combined([first, second])
+        scores = np.array([self.scores(voice.embedding) for voice in (first, second, both)])
+        if len(people := set(scores.argmax(axis=1).tolist())) > 1:
+            return False
+        (person,) = people
+        weaker = min(self.margin(voice, person) for voice in (first, second))
+        return weaker >= 0 or (weaker > -_CLOSE and scores[:, person].argmax() == 2)
 
     def _bars(self, voice: SpeakerCluster, scores: Floats, people: NDArray[np.intp]) -> Floats:
         leading = np.sort(scores)[-RIVALS - 1 :]

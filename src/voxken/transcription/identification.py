@@ -14,17 +14,18 @@ from voxken.runtime.lanes import Lane, Outcome, Requeue, join
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
-from voxken.transcription.speaker_boundaries import Run, distinct, runs_in
+from voxken.transcription.speaker_boundaries import Run, runs_in
 
 LONG_SPEECH = 20.0  # seconds, beyond which a turn lets other jobs pass between its windows
 
 
 @dataclass(frozen=True, slots=True)
 class Measured:
-    voices: tuple[SpeakerCluster, ...]  # the main voice first
+    voices: tuple[SpeakerCluster, ...]  # as diarization found them, the main voice first
     roster: Roster
+    distinct: tuple[SpeakerCluster, ...]  # with those of one enrolled person joined
+    runs: tuple[Run, ...] = ()  # if asked for; their indices are into `distinct`
     fallback: str | None = None  # why the CPU did it, if it should not have
-    runs: tuple[Run, ...] = ()  # if asked for; their indices are into `distinct(voices, roster)`
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +50,17 @@ class Identifier:
         def measure(requeue: Requeue, backend: SpeakerBackend) -> Measured:
             people, diarizer = roster or backend.roster(cancel), backend.diarizer
             voices = diarizer.voices(speech, cancel, requeue, references=people.references).each
-            if not with_runs or len(apart := distinct(voices, people)) < 2:
-                return Measured(voices, people)
+            distinct = tuple(people.distinct(voices))
+            if not with_runs or len(distinct) < 2:
+                return Measured(voices, people, distinct)
 
             def embed(span: Span) -> Floats:
                 requeue()
                 return diarizer.as_one_voice(speech.audio.cut(span), span, cancel).embedding
 
-            return Measured(voices, people, runs=tuple(runs_in(speech, apart, people, embed)))
+            return Measured(
+                voices, people, distinct, tuple(runs_in(speech, distinct, people, embed))
+            )
 
         def work(requeue: Requeue) -> Measured:
             found, fallback = self.backends.measure(partial(measure, requeue), cancel)

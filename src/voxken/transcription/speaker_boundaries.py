@@ -12,11 +12,10 @@ import numpy as np
 
 from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import SAMPLE_RATE, Floats, Span
-from voxken.speakers.diarization import SpeakerCluster, combined
-from voxken.speakers.matching import NEAR, Roster
+from voxken.speakers.diarization import SpeakerCluster
+from voxken.speakers.matching import Roster
 from voxken.transcription.attribution import speaker_runs
 
-_CLOSE = 2 * NEAR  # under the bar; 1 stranger in 100 comes this close
 _REACH = 1.25  # seconds from diarization's estimate
 _SHORTEST_SIDE = 0.5
 _SHORT_RUN = 1.5
@@ -38,32 +37,6 @@ class Run:
     span: Span
     voice: int
     is_in_doubt: bool = False  # it may begin with the last words of the voice before
-
-
-def distinct(voices: Sequence[SpeakerCluster], roster: Roster) -> list[SpeakerCluster]:
-    """The turn's voices, main one first, with a person's stray words given back to them."""
-    result: list[SpeakerCluster] = []
-    for voice in roster.rejoined(voices):
-        own = next((n for n, other in enumerate(result) if _is_one(voice, other, roster)), None)
-        if own is None:
-            result.append(voice)
-        else:
-            result[own] = combined([result[own], voice])
-    return sorted(result, key=lambda voice: -voice.weight)
-
-
-def _is_one(first: SpeakerCluster, second: SpeakerCluster, roster: Roster) -> bool:
-    """Both are most like one person, and the weaker is known as them or improves the match."""
-    if not roster.profiles:
-        return False
-    scores = np.array(
-        [roster.scores(v.embedding) for v in (first, second, combined([first, second]))]
-    )
-    if len(people := set(scores.argmax(axis=1).tolist())) > 1:
-        return False
-    (person,) = people
-    weaker = min(roster.margin(voice, person) for voice in (first, second))
-    return weaker >= 0 or (weaker > -_CLOSE and scores[:, person].argmax() == 2)
 
 
 def runs_in(

@@ -22,7 +22,7 @@ from voxken.speakers.recent import SHORT_ANSWER, NamedTurn, voices_of
 from voxken.transcription.attributed_runs import AttributedRun, credited
 from voxken.transcription.attribution import Labels, segments_of, words_by_run
 from voxken.transcription.identification import LONG_SPEECH, Identifier, Measured
-from voxken.transcription.speaker_boundaries import Run, distinct
+from voxken.transcription.speaker_boundaries import Run
 from voxken.transcription.words import words_in
 
 log = logging.getLogger(__name__)
@@ -103,8 +103,7 @@ class TurnRunner:
             return TurnEvidence(turn)
         if not (words.words or heard.error):
             return TurnEvidence(replace(turn, speaker=found.roster.nobody(SpeakerStatus.NO_SPEECH)))
-        voices = distinct(found.voices, found.roster)
-        if not voices:
+        if not (voices := found.distinct):
             speaker = found.roster.identify(None, request.candidates)
             return TurnEvidence(replace(turn, speaker=speaker), found)
         said = [(found.runs[0] if len(found.runs) == 1 else Run(Span(0, 0), 0), words)]
