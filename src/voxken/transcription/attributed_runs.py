@@ -41,11 +41,11 @@ def credited(
     credits: list[AttributedRun] = []
     for run, words in said:
         credit = AttributedRun(run.span, words, voices[run.voice], speakers[run.voice], run.voice)
-        if credit.speaker.voice_id and credits:
+        if credit.speaker.voice_id:
             nobody = roster.nobody(SpeakerStatus.UNKNOWN)
             if run.is_in_doubt:
                 credit = replace(credit, speaker=nobody)
-            elif _may_open(credits[-1], credit, roster, unsplit):
+            elif credits and _may_open(credits[-1], credit, roster, unsplit):
                 credits[-1] = replace(credits[-1], speaker=nobody, number=run.voice)
                 credit = replace(credit, speaker=nobody)
         credits.append(credit)

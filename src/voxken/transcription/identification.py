@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
-from voxken.core.audio import Audio, Floats, Span
+from voxken.core.audio import Audio, Span
 from voxken.core.cancel import CancelToken
 from voxken.core.errors import ModelError, VoxkenError, first_line
 from voxken.core.turn import Speaker, SpeakerStatus
@@ -14,6 +14,7 @@ from voxken.runtime.lanes import Lane, Outcome, Requeue, join
 from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
+from voxken.transcription.edge_phrase import split_off_phrase
 from voxken.transcription.speaker_boundaries import Run, runs_in
 
 LONG_SPEECH = 20.0  # seconds, beyond which a turn lets other jobs pass between its windows
@@ -49,18 +50,19 @@ class Identifier:
     ) -> Future[Outcome[Measured]]:
         def measure(requeue: Requeue, backend: SpeakerBackend) -> Measured:
             people, diarizer = roster or backend.roster(cancel), backend.diarizer
-            voices = diarizer.voices(speech, cancel, requeue, references=people.references).each
-            distinct = tuple(people.distinct(voices))
-            if not with_runs or len(distinct) < 2:
-                return Measured(voices, people, distinct)
 
-            def embed(span: Span) -> Floats:
+            def voice_in(span: Span) -> SpeakerCluster:
                 requeue()
-                return diarizer.as_one_voice(speech.audio.cut(span), span, cancel).embedding
+                return diarizer.as_one_voice(speech.audio.cut(span), span, cancel)
 
-            return Measured(
-                voices, people, distinct, tuple(runs_in(speech, distinct, people, embed))
-            )
+            found = diarizer.voices(speech, cancel, requeue, references=people.references)
+            distinct = tuple(people.distinct(found.each))
+            if with_runs and len(distinct) == 1:
+                distinct = split_off_phrase(speech, distinct[0], found.pieces, people, voice_in)
+            if not with_runs or len(distinct) < 2:
+                return Measured(found.each, people, distinct)
+            runs = runs_in(speech, distinct, people, lambda span: voice_in(span).embedding)
+            return Measured(found.each, people, distinct, tuple(runs))
 
         def work(requeue: Requeue) -> Measured:
             found, fallback = self.backends.measure(partial(measure, requeue), cancel)

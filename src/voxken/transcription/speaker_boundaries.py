@@ -21,7 +21,7 @@ _SHORTEST_SIDE = 0.5
 _SHORT_RUN = 1.5
 _MOST_PAUSES = 6
 _BETWEEN_PAUSES = 6.0  # dB that the level must rise between two pauses
-_AUDIBLE = -20.0  # dB, against the turn's loud frames
+AUDIBLE = -20.0  # dB, against the turn's loud frames
 # Log odds that a pause is the change of voice: a conditional logit, fitted on the tuning half of
 # `benchmarks/handovers.py`. Per dB of depth, per probability of speech, per cosine and root second.
 _PER_DECIBEL, _PER_SPEECH, _PER_LIKENESS = 0.1, 6.0, 30.0
@@ -47,7 +47,7 @@ def runs_in(
     if len(runs) == 1:
         return runs
     typical = np.array([_typical(voice, roster) for voice in voices])
-    levels, placed = _levels(speech), (runs := _checked(runs, typical, embed))[:1]
+    levels, placed = frame_levels(speech), (runs := _checked(runs, typical, embed))[:1]
     for run in runs[1:]:
         before = placed.pop()
         toward = typical[before.voice] - typical[run.voice]
@@ -89,22 +89,26 @@ def _change(
     earliest = max(before.start + _SHORTEST_SIDE, before.end - _REACH)
     latest = min(after.end - _SHORTEST_SIDE, before.end + _REACH)
     step = speech.step
-    if not (pauses := _pauses(levels, round(earliest / step), round(latest / step))):
+    if not (pauses := pauses_in(levels, round(earliest / step), round(latest / step))):
         return before.end, False
-    audible = np.cumsum(levels > _AUDIBLE)[pauses] * step  # seconds, up to each pause
+    audible = np.cumsum(levels > AUDIBLE)[pauses] * step  # seconds, up to each pause
     likeness = [
         np.sqrt(seconds) * (embed(Span(first * step, last * step)) @ toward) if seconds else 0
         for (first, last), seconds in zip(pairwise(pauses), np.diff(audible), strict=True)
     ]
-    speaking = np.array([speech.probabilities[max(0, at - 2) : at + 4].min() for at in pauses])
-    odds = _PER_LIKENESS * np.cumsum([0, *likeness])
-    odds -= _PER_DECIBEL * levels[pauses] + _PER_SPEECH * speaking
+    odds = _PER_LIKENESS * np.cumsum([0, *likeness]) + pause_odds(speech, levels, pauses)
     plausible = np.flatnonzero(odds >= odds.max() + np.log(_PLAUSIBLE))
     is_in_doubt = audible[plausible[-1]] - audible[plausible[0]] > 3 * step  # room for a word
     return pauses[plausible[0]] * step, bool(is_in_doubt)
 
 
-def _levels(speech: DetectedSpeech) -> Floats:
+def pause_odds(speech: DetectedSpeech, levels: Floats, pauses: list[int]) -> Floats:
+    """What each pause adds to the log odds of a change of voice, whoever speaks around it."""
+    speaking = np.array([speech.probabilities[max(0, at - 2) : at + 4].min() for at in pauses])
+    return np.asarray(-_PER_DECIBEL * levels[pauses] - _PER_SPEECH * speaking, np.float32)
+
+
+def frame_levels(speech: DetectedSpeech) -> Floats:
     """Each frame's level in dB, against the loud frames."""
     shape = len(speech.probabilities), round(speech.step * SAMPLE_RATE)
     power = np.square(np.resize(speech.audio.samples, shape)).mean(axis=1)
@@ -112,7 +116,7 @@ def _levels(speech: DetectedSpeech) -> Floats:
     return np.asarray(levels - np.percentile(levels, 90), np.float32)
 
 
-def _pauses(levels: Floats, first: int, last: int) -> list[int]:
+def pauses_in(levels: Floats, first: int, last: int) -> list[int]:
     """The frames of the deepest dips in level, in order."""
     frames = range(max(1, first), min(len(levels) - 1, last))
     dips = (at for at in frames if levels[at - 1] >= levels[at] < levels[at + 1])
