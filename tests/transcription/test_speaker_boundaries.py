@@ -7,6 +7,7 @@ from voxken.audio.speech import DetectedSpeech
 from voxken.core.audio import Audio, Span, joined
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Space, Transcript, Word
+from voxken.listening.speaker_change import SpeakerChangeDetector
 from voxken.speakers.calibration import UNCALIBRATED
 from voxken.speakers.contrast import KnownVoices
 from voxken.speakers.diarization import SpeakerCluster, cluster
@@ -112,3 +113,23 @@ def test_a_sentence_that_may_lack_its_start_gets_no_name(opening, score, is_in_d
     speakers = dict(enumerate(map(roster.identify, voices)))
     credits = credited(said, voices, speakers, roster, Transcript(words))
     assert [credit.speaker.name for credit in credits] == [None, name]
+
+
+def test_doubt_holds_when_the_voice_before_gave_no_words():
+    roster, span = roster_of(1), Span(0.7, 3)
+    voice, words = voice_of(span, [0.8]), Transcript((Word(" Unlock.", span),))
+    said = [(Run(span, 0, is_in_doubt=True), words)]
+    (credit,) = credited(said, [voice], {0: roster.identify(voice)}, roster, words)
+    assert credit.speaker.name is None
+
+
+@pytest.mark.parametrize(("was_there_before", "cuts"), [(True, 2), (False, 0)])
+def test_one_soft_second_counts_as_background_only_if_there_was_one_before(was_there_before, cuts):
+    detector, roster = SpeakerChangeDetector(), roster_of(1)
+    soft, louder, owner = ([0.0], 0.02), ([0.0], 0.08), ([0.9], 0.1)
+    windows = [soft] * 4 * was_there_before + [owner] * 4 + [soft, louder]
+    found = [
+        detector.cut_after(voice_of(Span(0.4 * n, 0.4 * n + 1), *window), roster, lambda span: [])
+        for n, window in enumerate(windows)
+    ]
+    assert sum(cut is not None for cut in found) == cuts

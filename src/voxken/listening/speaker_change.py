@@ -1,6 +1,6 @@
 """Noticing, in speech that never pauses, that an enrolled person has begun or has stopped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from voxken.core.audio import Audio, Span
@@ -11,10 +11,12 @@ from voxken.speakers.tuning import tuning_of
 from voxken.transcription.identification import Identifier
 
 _OTHER_WINDOWS = 2  # in a row; one second of anyone can sound like someone else
+_LASTING = _OTHER_WINDOWS + 2  # windows; less may be the soft start of a sentence
 _DOUBT = 0.5  # seconds
 _CONTEXT = 4.0  # seconds before a suspected change that are diarized with it
 _GIVE_UP = 2.5  # seconds after it
 _MISPLACED = 1.25  # the most by which windows can be out
+_HEARD_ENOUGH = 1.5  # seconds; with less, one person's unclear words pass for another voice
 
 
 class SpeakerChangeDetector:
@@ -53,13 +55,13 @@ class SpeakerChangeDetector:
         (span,) = window.spans
         if self._owner is None:
             if (owner := roster.nearest(window)) is None:  # a cut names nobody, so near is enough
-                self._others = [*self._others[-_OTHER_WINDOWS - 1 :], window]
+                self._others = [*self._others[1 - _LASTING :], window]
                 return None
             self._owner, self._own, self._owned_until = owner, [window], span.end
             # The windows just before it hold some of both voices.
-            before, self._others = self._others[:_OTHER_WINDOWS], []
+            before, earlier, self._others = self._others[:_OTHER_WINDOWS], len(self._others), []
             is_new = sum(self._is_other(voice, roster) for voice in before) == _OTHER_WINDOWS
-            self._is_background = self._are_background(before, roster)
+            self._is_background = earlier >= _LASTING and self._are_background(before, roster, any)
             return Span(span.start - _DOUBT, span.start) if is_new else None
         if not self._is_other(window, roster):
             if self._shortfall(window, roster) <= NEAR:
@@ -69,14 +71,22 @@ class SpeakerChangeDetector:
         self._others.append(window)
         if len(self._others) < _OTHER_WINDOWS:
             return None
-        self._is_background = self._are_background(self._others, roster)
+        # One soft window may be the next person's first words, unless the voice was there before.
+        self._is_background = self._are_background(
+            self._others, roster, any if self._is_background else all
+        )
         self._owner, self._own = None, []
         return Span(self._owned_until - _DOUBT, self._owned_until + _DOUBT / 2)
 
-    def _are_background(self, windows: list[SpeakerCluster], roster: Roster) -> bool:
+    def _are_background(
+        self,
+        windows: list[SpeakerCluster],
+        roster: Roster,
+        enough: Callable[[Iterable[bool]], bool],
+    ) -> bool:
         if not windows or roster.nearest(combined(windows)) is not None:
             return False
-        return any(window.is_far_softer_than(combined(self._own)) for window in windows)
+        return enough(window.is_far_softer_than(combined(self._own)) for window in windows)
 
     def _is_other(self, window: SpeakerCluster, roster: Roster) -> bool:
         own, shortfall = combined(self._own), self._shortfall(window, roster)
@@ -99,8 +109,11 @@ def sure_changes(identifier: Identifier, audio: Audio, cancel: CancelToken) -> l
     times = []
     for before, after in pairwise(found.runs):
         first, second = voices[before.voice], voices[after.voice]
-        # An unknown voice at the same level may be the enrolled person's own first words.
-        is_other = roster.nearest(first) is not None or first.is_far_softer_than(second)
-        if roster.nearest(second) is None or (is_other and not after.is_in_doubt):
+        is_sure = not after.is_in_doubt and speech.audio.seconds - after.span.start > _HEARD_ENOUGH
+        if roster.nearest(second) is None:
+            is_sure |= second.is_far_softer_than(first)  # a television has no pause to cut in
+        else:  # an unknown voice at the same level may be the enrolled person's own first words
+            is_sure &= roster.nearest(first) is not None or first.is_far_softer_than(second)
+        if is_sure:
             times.append(speech.in_source(after.span)[0].start)
     return times
