@@ -1,58 +1,118 @@
 """One person speaks 0.1 to 0.4 s after another: does each sentence stay whole, under its name?
 
 Each corpus's speakers are split in two. Rules are tuned on `--half tuning`, and reported on the
-rest. Every second handover is heard through a real room's response.
+rest. Half of the pairs are heard through a real room's response.
 
-"Nameable" counts the handovers whose two sentences are both named when each is heard alone, and
-"split" those whose second sentence, heard alone, comes out in pieces.
+These speakers are in the built-in cohort, which raises their bar as no user's is raised. So the
+cohort is made again without them, and the weights stay as they are.
 """
 
 import argparse
-from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import takewhile
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product, takewhile
+from multiprocessing import get_context
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import jiwer
 import numpy as np
-from corpus import audio_of, clips, print_row, trimmed
+from corpus import audio_of, by_speaker, clips, dev_other, spread, trimmed
+from figures import publish, publish_inline, table
+from fit_speakers import cohort_of
+from sounds import silence
 
 from voxken import HeardTurn, Voxken
 from voxken.core.audio import SAMPLE_RATE, Audio, Span, joined
+from voxken.core.cancel import CancelToken
 from voxken.evaluation.text_errors import units
+from voxken.evaluation.trials import Trial
 from voxken.speakers.augment import reverberated, with_noise
+from voxken.speakers.calibration import built_in_calibration
+from voxken.speakers.cohort import KINDS
 
-CORPORA = "english", "korean", "accents", "children"
 PEOPLE, LONGEST, EDGE = 6, 6.0, 0.5
+SOUND, WORD = 0.05, 0.4  # seconds
+PHRASE = Span(0.7, 1.4)  # a short phrase ends in the best pause between these
+MEMBERS, GUEST, GUEST_PHRASE = "Two members", "A guest's sentence", "A guest's short phrase"
+PAIRINGS = MEMBERS, MEMBERS, GUEST, GUEST_PHRASE
 LOST = object()
-COLUMNS = "n", "right", "no name", "wrong name", "lost start", "nameable", "right of those", "split"
 
 
 @dataclass(frozen=True)
 class Handover:
     audio: Audio
-    names: tuple[str, str]
+    names: tuple[str | None, str | None]  # None for a guest
     spans: tuple[Span, Span]
     alone: tuple[Audio, Audio]  # each sentence in the same room and noise
     language: str
+    is_far: bool
+    pairing: str
+
+
+@dataclass(frozen=True)
+class Result:
+    kind: str
+    pairing: str
+    is_far: bool
+    is_nameable: bool  # heard alone, a member's sentence is named and a guest's is not
+    outcomes: list[str]  # by `turn`, and by `listen`
+
+
+def cohort_trials():
+    """A few of the trials that the built-in cohort is made from: enough to give the same bars."""
+    random, trials = np.random.default_rng(0), []
+    places = [[audio_of(c).samples for c in clips(*x)] for x in (("rooms", "room"), ("noise",) * 2)]
+    unseen = {clip.speaker for clip in dev_other()}
+    with TemporaryDirectory() as home, Voxken(home) as voice:
+        diarizer = voice._wiring().backend().diarizer
+        for kind in KINDS:
+            people = by_speaker(
+                c for c in clips(kind, "test", "stranger") if c.speaker not in unseen
+            )
+            for clip in (clip for own in people.values() for clip in spread(own, 2)):
+                speech = trimmed(voice, audio_of(clip))
+                for span, is_far in product((Span(0, 3), Span(0, 1)), (False, True)):
+                    audio = speech.cut(span)
+                    if is_far:
+                        room, noise = (each[random.integers(len(each))] for each in places)
+                        audio = with_noise(reverberated(audio, room), noise, 15)
+                    heard = diarizer.as_one_voice(audio, span, CancelToken())
+                    trials.append(Trial(clip, "", kind, audio.seconds, (heard,)))
+    return trials
+
+
+def cast(folder, half):
+    """Those who enrol, and their guests."""
+    own, enrolling = by_speaker(sentences(folder)), by_speaker(clips(folder, "enrol"))
+    side = slice(half == "report", None, 2)
+    names = [name for name in sorted(enrolling) if len(own.get(name, ())) >= 4][side]
+    members = names[:: max(1, len(names) // PEOPLE)][:PEOPLE]
+    others = [name for name in names if name not in members]
+    return members, others[:3] or [name for name in sorted(own) if name not in enrolling][side]
 
 
 @contextmanager
-def household(folder, half):
-    sets = defaultdict(list)
-    for clip in clips(folder, "enrol"):
-        sets[clip.speaker].append(clip)
-    short = Counter(clip.speaker for clip in sentences(folder))
-    names = [name for name in sorted(sets) if short[name] >= 4][half == "report" :: 2]
-    with TemporaryDirectory() as home, Voxken(home) as voice:
-        for name in names[:: max(1, len(names) // PEOPLE)][:PEOPLE]:
+def household(folder, members, guests, trials):
+    built_in, sets = built_in_calibration("campplus"), by_speaker(clips(folder, "enrol"))
+    others = cohort_of([t for t in trials if t.clip.speaker not in (*members, *guests)])
+    fair = replace(built_in, cohort=replace(built_in.cohort, vectors=others.vectors))
+    with (
+        patch("voxken.speakers.roster_cache.built_in_calibration", return_value=fair),
+        TemporaryDirectory() as home,
+        Voxken(home, settings={"threads": 1}) as voice,
+    ):
+        for name in members:
             voice.enroll(name, [audio_of(clip) for clip in sets[name]])
         yield voice
 
 
 def sentences(folder):
-    return [clip for clip in clips(folder, "test") if audio_of(clip).seconds < LONGEST]
+    return [
+        clip for clip in clips(folder, "test", "stranger") if float(clip.cells["seconds"]) < LONGEST
+    ]
 
 
 def tight(voice, audio):
@@ -63,27 +123,24 @@ def tight(voice, audio):
     return audio.cut(Span(loud[0] / 100, (loud[-1] + 1) / 100))
 
 
-def silence(seconds):
-    return Audio(np.zeros(int(seconds * SAMPLE_RATE), np.float32))
-
-
-def handovers(voice, folder, count):
-    random, own = np.random.default_rng(0), defaultdict(list)
-    enrolled = sorted(profile.name for profile in voice.profiles.list())
-    for clip in sentences(folder):
-        own[clip.speaker].append(clip)
+def handovers(voice, folder, members, guests, count, seed=0):
+    random, own = np.random.default_rng(seed), by_speaker(sentences(folder))
     rooms = [audio_of(clip).samples for clip in clips("rooms", "room")]
     for number in range(count):
-        names = tuple(map(str, random.choice(enrolled, 2, replace=False)))
+        pairing, is_far, guest = PAIRINGS[number % 4], bool(number // 4 % 2), number // 8 % 2
+        names = [*map(str, random.choice(members, 2, replace=False))]
+        if pairing != MEMBERS:
+            names[guest] = str(random.choice(guests))
         chosen = [own[name][random.integers(len(own[name]))] for name in names]
-        first, second = (tight(voice, audio_of(clip)) for clip in chosen)
-        first, second = (
-            a.scaled(0.05 / a.rms * 10 ** random.uniform(-0.15, 0.15)) for a in (first, second)
-        )
+        said = [tight(voice, audio_of(clip)) for clip in chosen]
+        if pairing == GUEST_PHRASE and said[guest].seconds > PHRASE.end + 0.1:
+            end = voice.inspector().detect_speech(said[guest]).pause_in(PHRASE)
+            said[guest] = said[guest].cut(Span(0, end))
+        first, second = (a.scaled(0.05 / a.rms * 10 ** random.uniform(-0.15, 0.15)) for a in said)
         gap, room = random.uniform(0.1, 0.4), rooms[random.integers(len(rooms))]
         noise = random.standard_normal(5 * SAMPLE_RATE, np.float32)
 
-        def heard(*parts, room=room if number % 2 else None, noise=noise):
+        def heard(*parts, room=room if is_far else None, noise=noise):
             audio = joined([silence(EDGE), *parts, silence(EDGE)])
             if room is not None:
                 audio = reverberated(audio, room[np.abs(room).argmax() :])
@@ -91,49 +148,65 @@ def handovers(voice, folder, count):
 
         yield Handover(
             heard(first, silence(gap), second),
-            names,
+            tuple(name if name in members else None for name in names),
             (
                 Span(0, first.seconds).shifted(EDGE),
                 Span(0, second.seconds).shifted(EDGE + first.seconds + gap),
             ),
             (heard(first), heard(second)),
             chosen[0].language,
+            is_far,
+            pairing,
         )
 
 
 def by_turn(voice, audio):
-    """Each stretch of text, with its name or None."""
+    """Each stretch of text, with its name or None, and its time."""
     turn = voice.turn(audio)
     if not turn.segments:
-        return [(turn.speaker.name, turn.text)]
-    return [(segment.voice_id and segment.speaker, segment.text) for segment in turn.segments]
+        return [(turn.speaker.name, turn.text, Span(0, turn.duration))]
+    return [(s.voice_id and s.speaker, s.text, Span(s.start, s.end)) for s in turn.segments]
 
 
 def by_listening(voice, audio):
     with voice.stream(realtime=False, partials=False) as stream:
         stream.push(joined([audio, silence(2)]).samples)
         stream.end()
-        turns = [event.turn for event in stream if isinstance(event, HeardTurn)]
-    return [(turn.speaker.name, turn.text) for turn in turns]
+        turns = [event for event in stream if isinstance(event, HeardTurn)]
+    return [(h.turn.speaker.name, h.turn.text, Span(h.start, h.end)) for h in turns]
 
 
 def outcome(handover, references, said):
-    """The words are aligned with what the recognizer makes of each sentence alone."""
+    """The words are aligned with what the recognizer makes of each sentence alone.
+
+    Misheard words align with anything, so the times count too: a stretch that holds no sound of
+    one sentence has none of its words, and in one that holds much of it, a single word is enough.
+    """
     expected = [units(text, handover.language) for text in references]
-    found = [(name, unit) for name, text in said for unit in units(text, handover.language)]
-    if not (found and all(expected)):
-        return "no name"
-    texts = " ".join(expected[0] + expected[1]), " ".join(unit for _, unit in found)
-    given = []  # for each expected word: the name that it went under, and how it was heard
-    for run in jiwer.process_words(*texts).alignments[0]:
-        for n in range(run.ref_end_idx - run.ref_start_idx):
-            is_lost = run.type == "delete"
-            given.append((LOST if is_lost else found[run.hyp_start_idx + n][0], run.type))
-    under = given[: len(expected[0])], given[len(expected[0]) :]
-    faults = {fault(*each, found) for each in zip(handover.names, under, expected, strict=True)}
-    return next(
-        (kind for kind in ("wrong name", "lost start", "no name") if kind in faults), "right"
-    )
+    found = [(name, unit) for name, text, _ in said for unit in units(text, handover.language)]
+    under = aligned(expected[0] + expected[1], found)
+    sides, faults = (under[: len(expected[0])], under[len(expected[0]) :]), set()
+    for name, span, given, words in zip(
+        handover.names, handover.spans, sides, expected, strict=True
+    ):
+        seconds = {who: sum(at.overlap(span) for n, _, at in said if n == who) for who, *_ in said}
+        if any(who not in (name, None) and seconds.get(who, 0) > WORD for who, _ in given):
+            return "wrong name"
+        possible = [(who if seconds.get(who, 0) > SOUND else LOST, how) for who, how in given]
+        faults.add(fault(name, possible, words, found))
+    return next(filter(faults.__contains__, ("wrong name", "lost start", "no name")), "right")
+
+
+def aligned(expected, found):
+    """For each expected word: the name that it went under, and how it was heard."""
+    if not (expected and found):
+        return [(LOST, "delete")] * len(expected)
+    texts = " ".join(expected), " ".join(unit for _, unit in found)
+    return [
+        (LOST if run.type == "delete" else found[run.hyp_start_idx + n][0], run.type)
+        for run in jiwer.process_words(*texts).alignments[0]
+        for n in range(run.ref_end_idx - run.ref_start_idx)
+    ]
 
 
 def fault(name, given, expected, found):
@@ -142,6 +215,8 @@ def fault(name, given, expected, found):
 
     if are_enough([word for word in given if word[0] not in (name, None, LOST)]):
         return "wrong name"
+    if name is None:
+        return None
     if name not in dict(given):
         return "no name"
     start = list(takewhile(lambda word: word[0] != name, given))
@@ -152,31 +227,67 @@ def fault(name, given, expected, found):
     return "no name" if are_enough([word for word in given if word[0] is None]) else None
 
 
-def measure(folder, half, count, ways):
-    counts = {way: Counter() for way in ways}
-    with household(folder, half) as voice:
-        for handover in handovers(voice, folder, count):
+def measure(folder, half, count, trials):
+    members, guests = cast(folder, half)
+    results = []
+    with household(folder, members, guests, trials) as voice:
+        for handover in handovers(voice, folder, members, guests, count):
             apart = [voice.turn(audio) for audio in handover.alone]
-            references = [turn.every_word for turn in apart]
-            is_nameable = tuple(turn.speaker.name for turn in apart) == handover.names
-            for way, tally in counts.items():
-                result = outcome(handover, references, WAYS[way](voice, handover.audio))
-                tally.update(["n", result] + ["nameable"] * is_nameable)
-                tally["right of those"] += is_nameable and result == "right"
-                tally["split"] += len(WAYS[way](voice, handover.alone[1])) > 1
-    for way, tally in counts.items():
-        print_row(folder, way, *(tally[column] for column in COLUMNS))
+            names, references = [t.speaker.name for t in apart], [t.every_word for t in apart]
+            outcomes = [
+                outcome(handover, references, way(voice, handover.audio))
+                for way in (by_turn, by_listening)
+            ]
+            is_nameable = tuple(names) == handover.names
+            results.append(Result(folder, handover.pairing, handover.is_far, is_nameable, outcomes))
+    return results
 
 
-WAYS = {"turn": by_turn, "listen": by_listening}
+def row(label, is_far, results):
+    def count(kind, among):
+        return ", ".join(str(sum(r.outcomes[way] == kind for r in among)) for way in (0, 1))
 
-if __name__ == "__main__":
+    results = [result for result in results if result.is_far == is_far]
+    nameable = [result for result in results if result.is_nameable]
+    return (
+        f"{label}, {'room' if is_far else 'near'}",
+        len(results),
+        count("right", results),
+        f"{count('right', nameable)} of {len(nameable)}",
+        count("wrong name", results),
+        count("lost start", results),
+    )
+
+
+def report(results):
+    groups = {
+        kind.title(): [r for r in results if (r.kind, r.pairing) == (kind, MEMBERS)]
+        for kind in KINDS
+    }
+    groups |= {name: [r for r in results if r.pairing == name] for name in PAIRINGS}
+    header = (
+        "", "Pairs", "Whole and rightly named", "The same, of the nameable pairs",
+        "A word under the wrong name", "A named sentence lost its start",
+    )  # fmt: skip
+    rows = [row(name, is_far, own) for name, own in groups.items() for is_far in (False, True)]
+    publish("handovers", table(header, rows))
+    outcomes = [outcome for result in results for outcome in result.outcomes]
+    publish_inline("wrong-name-pairs", f"{outcomes.count('wrong name')} of {len(outcomes)}")
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=("tuning", "report"), default="report")
-    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=CORPORA)
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
-    parser.add_argument("--count", type=int, default=50, help="handovers from each corpus")
+    parser.add_argument("--count", type=int, default=80, help="pairs from each corpus")
     arguments = parser.parse_args()
-    print_row("Speech", "By", *(column.capitalize() for column in COLUMNS))
-    for corpus in arguments.corpora:
-        measure(corpus, arguments.half, arguments.count, arguments.ways)
+    each = partial(measure, half=arguments.half, count=arguments.count, trials=cohort_trials())
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        report([result for results in pool.map(each, KINDS) for result in results])
+
+
+if __name__ == "__main__":
+    from handovers import (
+        main,
+    )  # the pool's processes find `measure` by that name, however this was started
+
+    main()
