@@ -100,7 +100,7 @@ class KeywordSpotter:
 
     def _prepared(self, text: str) -> _Keyword:
         network, encode = self._network, self._tokens.encode
-        words = re.findall(r"\w+(?:['\u2019]\w+)*", text.lower() if text.isupper() else text)
+        words = re.findall(r"\w+(?:['\u2019-]\w+)*", text.lower() if text.isupper() else text)
         text, language = " ".join(words), "ko" if re.search("[가-힣]", text) else "en"
         opening = encode(f" {text[0].upper()}{text[1:]}")
         later = len(encode(f" {' '.join(words[1:])}")) if words[1:] else len(opening)
