@@ -21,7 +21,6 @@ RATE, FRAME = 16_000, 1024
 LONG_REPLY = (
     "It will be cloudy this morning, with light rain after lunch. Take an umbrella if you go out."
 )
-_DELAY = 1920  # samples, of the two devices
 
 
 @cache
@@ -30,22 +29,27 @@ def _chunks(voxken, text):
 
 
 class Room:
-    """`echo` is the gain from loudspeaker to microphone, and `response` the room's own sound."""
+    """`echo` is the gain from loudspeaker to microphone, and `response` the room's own sound.
 
-    def __init__(self, stream, echo, response, softens):
+    `delay` is the two devices', in samples. A loudspeaker that `distorts` rounds off the peaks.
+    """
+
+    def __init__(self, stream, echo, response, softens, delay, distorts):
         self.stream, self.now, self.log = stream, 0.0, []
         response = np.ones(1) if response is None else response[np.abs(response).argmax() :][:5000]
         self._response = np.fft.rfft(
-            np.pad(echo * response / np.linalg.norm(response), (_DELAY, 0)), 8192
+            np.pad(echo * response / np.linalg.norm(response), (delay, 0)), 16384
         )
-        self._queued, self._ringing = np.zeros(0), np.zeros(8192)
+        self._queued, self._ringing = np.zeros(0), np.zeros(16384)
+        self._distorts = distorts
         self._gain, self._softens, self._random = 1.0, softens, np.random.default_rng(0)
 
     def hear(self, audio):
         samples = np.pad(audio.samples, (0, -len(audio.samples) % FRAME))
         for frame in samples.reshape(-1, FRAME):
             played, self._queued = self._gain * self._queued[:FRAME], self._queued[FRAME:]
-            self._ringing += np.fft.irfft(np.fft.rfft(played, 8192) * self._response)
+            played = np.tanh(4 * played) / 4 if self._distorts else played
+            self._ringing += np.fft.irfft(np.fft.rfft(played, 16384) * self._response)
             heard = frame + self._ringing[:FRAME] + 3e-4 * self._random.standard_normal(FRAME)
             self._ringing = np.pad(self._ringing[FRAME:], (0, FRAME))
             self.stream.push(heard.astype(np.float32))
@@ -90,7 +94,7 @@ class Room:
 
 
 @contextmanager
-def room(voxken, echo=0.0, response=None, softens=True, **options):
+def room(voxken, echo=0.0, response=None, softens=True, delay=1920, distorts=False, **options):
     """Each text is synthesised only once, however many rooms it is said in."""
 
     def say(text, cancel=None, **_):
@@ -106,7 +110,7 @@ def room(voxken, echo=0.0, response=None, softens=True, **options):
         patch.object(voxken, "say", say),
         voxken.stream(**{"partials": False, **options}) as stream,
     ):
-        yield Room(stream, echo, response, softens)
+        yield Room(stream, echo, response, softens, delay, distorts)
 
 
 @contextmanager

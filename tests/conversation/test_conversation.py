@@ -40,7 +40,7 @@ def texts(kitchen):
     return [heard.turn.text.lower() for heard in kitchen.all(HeardTurn)]
 
 
-@ECHO
+@pytest.mark.parametrize("echo", [0, 0.18, 1.5], ids=["headset", "echo", "loud"])
 def test_stop_ends_a_reply_at_once_and_gets_no_answer(household, echo):
     with chat_endpoint(weather) as chat, room(household, echo, reply=chat.url) as kitchen:
         ask(kitchen)

@@ -95,8 +95,8 @@ class Conversation:
     def may_echo(self) -> bool:
         return bool(self._echo and self._echo.may_echo)
 
-    def without_echo(self, samples: Floats) -> Floats:
-        return self._echo.cleaned(samples) if self._echo else samples
+    def without_echo(self, samples: Floats) -> tuple[Floats, Floats]:
+        return self._echo.cleaned(samples) if self._echo else (samples, samples)
 
     def is_own(self, voice: SpeakerCluster, cancel: CancelToken) -> bool:
         if not (self._echo and (sample := self._echo.sample).seconds):
@@ -216,7 +216,7 @@ class Conversation:
                 elif isinstance(action, Interrupted):
                     self._echo.stop()
                 elif isinstance(action, ReplySoftened | ReplyRestored):
-                    self._echo.is_softened = isinstance(action, ReplySoftened)
+                    self._echo.gain = action.gain if isinstance(action, ReplySoftened) else 1.0
                 self._events.put(action)
 
     def _make(self, job: _Job) -> None:

@@ -1,4 +1,8 @@
-"""Taking the assistant's own voice out of the microphone's signal, with WebRTC's canceller."""
+"""Taking the assistant's own voice out of the microphone's signal.
+
+Subtracting the echo keeps a person's words whole, so that is used wherever it works. WebRTC's
+canceller is for the rest: a long delay, or a loudspeaker that distorts badly.
+"""
 
 import threading
 from collections import deque
@@ -6,11 +10,10 @@ from collections import deque
 import numpy as np
 
 from voxken.audio.resample import resampled
+from voxken.conversation.echo_path import BLOCK, EchoPath
 from voxken.core.audio import SAMPLE_RATE, Audio, Floats
 from voxken.core.errors import needing_extra
 from voxken.core.speech import Sound
-
-BLOCK = SAMPLE_RATE // 100
 
 _TAIL = SAMPLE_RATE  # for the devices' delays and the room
 _SAMPLE = 4 * SAMPLE_RATE
@@ -25,6 +28,9 @@ _AUDIBLE = 3e-6  # mean square
 _WINDOW = np.hanning(2 * BLOCK) / np.linalg.norm(np.hanning(2 * BLOCK)) / BLOCK**0.5
 _SHORTEST_SOUND = 8  # blocks
 _CORRELATED = 8.0  # standard deviations; unrelated speech peaks at about 5
+_LEAK_BLOCKS, _ABOVE_LEAK = 60, 8.0  # times its power
+_ECHO_DECAY = 0.93  # for each block, slower than a room's
+_SOFTEST = 0.03  # as a share of the echo's power
 
 
 class DoubleTalkDetector:
@@ -88,6 +94,29 @@ def _band_powers(blocks: Floats) -> Floats:
     return np.asarray(np.add.reduceat(spectrum, _BANDS), np.float32)
 
 
+class ResidualDetector:
+    """Tells when subtracting the echo leaves far more than it lately has: a softer person."""
+
+    def __init__(self) -> None:
+        self._leaks = deque([1.0] * _LEAK_BLOCKS, _LEAK_BLOCKS)  # what was left, over the echo
+        self._echo, self._most, self._hangover = 0.0, 1.0, 0
+
+    @property
+    def is_sure(self) -> bool:
+        """The subtraction works, as it may not with a loudspeaker that distorts."""
+        return self._most < 1
+
+    def push(self, rest: Floats, echo: Floats) -> bool:
+        left, self._hangover = float(np.square(rest).mean()), self._hangover - 1
+        self._echo = max(float(np.square(echo).mean()), _ECHO_DECAY * self._echo)
+        if self.is_sure and echo.any() and left > max(_AUDIBLE, self._most * self._echo):
+            self._hangover = _HANGOVER
+        if self._hangover <= 0 and self._echo > _AUDIBLE:
+            self._leaks.append(left / self._echo)
+            self._most = max(_SOFTEST, _ABOVE_LEAK * sorted(self._leaks)[3 * len(self._leaks) // 4])
+        return self._hangover > 0
+
+
 class EchoCanceller:
     """Sound is taken to play from the moment that it is given, in step with the microphone."""
 
@@ -97,10 +126,11 @@ class EchoCanceller:
 
         self._processor = AudioProcessor(sample_rate=SAMPLE_RATE, echo_cancellation=True)
         self._double_talk = DoubleTalkDetector()
+        self._linear = EchoPath(), ResidualDetector()
         self._lock = threading.Lock()
         self._queued = self._partial = np.zeros(0, np.float32)
         self._tail = 0
-        self.is_softened = False
+        self.gain = 1.0  # that the player was asked for
         self.sample = Audio(np.zeros(0, np.float32))  # of the voice that played last
 
     @property
@@ -114,6 +144,8 @@ class EchoCanceller:
     def play(self, sound: Sound) -> None:
         samples = resampled(sound, SAMPLE_RATE).samples
         with self._lock:
+            if not self.is_playing:
+                self._linear = EchoPath(), ResidualDetector()
             self._queued = np.concatenate([self._queued, samples])
             self.sample = Audio(np.concatenate([self.sample.samples, samples])[-_SAMPLE:])
 
@@ -121,20 +153,32 @@ class EchoCanceller:
         with self._lock:
             self._queued = np.zeros(0, np.float32)
 
-    def cleaned(self, samples: Floats) -> Floats:
-        """While nothing plays, the samples pass untouched and cost nothing."""
+    def cleaned(self, samples: Floats) -> tuple[Floats, Floats]:
+        """For the recogniser, and for the VAD. While nothing plays, they pass untouched."""
         held = np.concatenate([self._partial, samples])
         whole = len(held) - len(held) % BLOCK if self.may_echo else len(held)
         held, self._partial = held[:whole], held[whole:].copy()
+        gated = held.copy()
         for start in range(0, whole, BLOCK):
             if not self.may_echo or start + BLOCK > whole:
                 break
             with self._lock:
                 far, self._queued = self._queued[:BLOCK], self._queued[BLOCK:]
                 self._tail = _TAIL if len(far) else self._tail - BLOCK
-            near = held[start : start + BLOCK]
-            far = np.pad(far, (0, BLOCK - len(far)))
-            cancelled = self._processor.process(near, far)  # always, so that it goes on learning
-            if not self._double_talk.push(near, far, self.is_softened):
-                near[:] = cancelled
-        return held
+            block, far = slice(start, start + BLOCK), np.pad(far, (0, BLOCK - len(far)))
+            held[block], gated[block] = self._without_echo(held[block], far)
+        return held, gated
+
+    def _without_echo(self, near: Floats, far: Floats) -> tuple[Floats, Floats]:
+        path, residual = self._linear
+        cancelled: Floats = self._processor.process(near, far)  # always, so that it learns
+        echo = path.echo_in(near, far, self.gain)
+        is_loud = self._double_talk.push(near, far, self.gain != 1)
+        rest, silence = near - echo, np.zeros_like(near)
+        if residual.push(rest, echo) or (is_loud and not (residual.is_sure and echo.any())):
+            path.leave_out()
+            return rest, rest
+        if not (echo.any() and (residual.is_sure or path.is_learning)):
+            return cancelled, cancelled
+        # The VAD hears even a faint echo, but the recogniser needs the soft "s" of "stop".
+        return rest if residual.is_sure else silence, silence

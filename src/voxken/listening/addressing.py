@@ -24,6 +24,7 @@ _STOP_WORDS = (
 _BEGINS_WITH_STOP = re.compile(rf"{_STOP_WORDS}|(?:no|start?|stopped)$")
 _ONLY_STOP = re.compile(rf"(?:{_STOP_WORDS} ?)+(?:(?:it|that|talking|now|please|해|해줘) ?)*")
 _FEW_WORDS = 3
+_TELLS_VOICE = 1.0  # seconds; in less, a television can sound like one of the family
 _BRIEF = 4.0  # seconds; a television goes on for longer than someone who cuts in
 _AS_LOUD = 0.7  # of the level of the person being answered
 _BACKGROUND_LASTS = 10.0  # seconds
@@ -64,6 +65,11 @@ class Addressing:
         self._asker: tuple[TurnEvidence, float] | None = None  # the last turn answered; its level
         self._interruption = Span(-1, 0)  # the speech that last ended a reply
 
+    @property
+    def language(self) -> str | None:
+        """Of the last turn that was answered."""
+        return self._asker[0].turn.language if self._asker else None
+
     def shown(self, text: str, timing: Timing) -> str:
         """As much of a partial text as may be shown."""
         rest = self._wake.after(text) if self._wake else None
@@ -99,7 +105,8 @@ class Addressing:
             is_sure = is_stop and is_paused and is_short
         elif stage is Stage.SPEAKING:
             is_whole = len(words) > 1 or words == ["stop"]  # half of "mm-hmm" can be any word
-            is_sure = (is_explicit and is_whole) or (is_familiar and not is_short)
+            is_enough = not is_short and heard.end - timing.onset >= _TELLS_VOICE
+            is_sure = (is_explicit and is_whole) or (is_familiar and is_enough)
         else:  # an unfamiliar voice that has only paused may yet go on like a television
             is_sure = is_explicit or is_familiar or stage is Stage.FINAL
         interrupts = is_sure and timing.is_over_reply and bool(words)

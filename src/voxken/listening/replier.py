@@ -79,7 +79,8 @@ class Replier(Protocol):
     def may_echo(self) -> bool:
         """The microphone may be picking up a reply."""
 
-    def without_echo(self, samples: Floats) -> Floats: ...
+    def without_echo(self, samples: Floats) -> tuple[Floats, Floats]:
+        """For the recogniser; and for the VAD, with what may be left of the echo silenced."""
 
     def is_own(self, voice: SpeakerCluster, cancel: CancelToken) -> bool:
         """Whether `voice` is the one that replies are spoken in."""

@@ -66,7 +66,7 @@ class TurnDetector:
         self._vad, step = runner.backend.detector.stream(), runner.backend.detector.step
         self._endpointer = Endpointer(options, step, replier.pace)
         self._frame, self._peak = round(step * SAMPLE_RATE), 0.0
-        self._remainder = np.zeros(0, np.float32)
+        self._remainder = np.zeros((2, 0), np.float32)  # for the recogniser, and for the VAD
         self._turn: _OpenTurn | None = None
         self._count, self._reset_at = 0, 0.0
         self.level = 0.0
@@ -84,15 +84,15 @@ class TurnDetector:
         while len(samples):
             size = self._frame * (_FRAMES_WHEN_IDLE if self.is_idle else 1)
             piece, samples = samples[:size], samples[size:]
-            self._take_samples(self._replier.without_echo(piece))
+            self._take_samples(np.array(self._replier.without_echo(piece)))
 
     def _take_samples(self, samples: Floats) -> None:
         self._closing.raise_if_set()
-        held = np.concatenate([self._remainder, samples])
-        whole = len(held) - len(held) % self._frame
-        self._remainder = held[whole:].copy()
-        frames = held[:whole].reshape(-1, self._frame)
-        probabilities = self._vad.push(self._amplified(frames)).tolist()
+        held = np.hstack([self._remainder, samples])
+        whole = held.shape[1] - held.shape[1] % self._frame
+        self._remainder = held[:, whole:].copy()
+        frames, gated = (row[:whole].reshape(-1, self._frame) for row in held)
+        probabilities = self._vad.push(self._amplified(gated)).tolist()
         for frame, probability in zip(frames, probabilities, strict=True):
             self._take(frame, probability)
         self._replier.advance(self._endpointer.now)
@@ -100,7 +100,7 @@ class TurnDetector:
         if is_stale and self._endpointer.is_idle and max(probabilities, default=1) < _SURELY_QUIET:
             self._reset_vad()
         if whole:
-            self.level = float(held[whole - self._frame : whole].std())
+            self.level = float(frames[-1].std())
 
     def _amplified(self, frames: Floats) -> Floats:
         """The VAD misses very quiet words, which `turn` hears because it raises their level."""
@@ -116,8 +116,8 @@ class TurnDetector:
             self.hear(np.zeros(min(count, self._frame), np.float32))
             count -= self._frame
         if count > 0:
-            frames, rest = divmod(count + len(self._remainder), self._frame)
-            self._remainder, self.level = np.zeros(rest, np.float32), 0.0
+            frames, rest = divmod(count + self._remainder.shape[1], self._frame)
+            self._remainder, self.level = np.zeros((2, rest), np.float32), 0.0
             self._endpointer.skip(frames)
             self._vad.reset()
             self._replier.advance(self._endpointer.now)

@@ -194,7 +194,11 @@ class TurnQueue:
         return result.result() if result.done() and not result.exception() else None
 
     def _measure(self, utterance: Utterance, cancel: CancelToken) -> TurnEvidence:
-        request = replace(self._request, recent=self._recent.before(utterance.span.start))
+        hints = self._request.hints
+        if utterance.timing.is_over_reply:  # one word says little of its language
+            hints = replace(hints, expected=hints.expected or self._addressing.language)
+        recent = self._recent.before(utterance.span.start)
+        request = replace(self._request, hints=hints, recent=recent)
         with self._closing.calling(cancel.set):
             return self._runner.measure(utterance.audio, request, cancel)
 
