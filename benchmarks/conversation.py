@@ -1,32 +1,50 @@
-"""A spoken conversation: the wait for a reply, answers that come too early, and barge-in."""
+"""A spoken conversation: the wait for a reply, and answers that come too early."""
 
-import argparse
 import time
+from itertools import cycle
 from unittest.mock import patch
 
 import numpy as np
-from corpus import (
-    audio_of,
-    clips,
-    dev_other,
-    end_of_speech,
-    enrolment_sets,
-    print_row,
-    spread,
-    trimmed,
-)
-from live import RATE, household, in_real_time
+from corpus import audio_of, clips, end_of_speech, size_and_parts, spread
+from figures import bullets, publish, publish_inline, table
+from live import in_real_time
 from live import room as quiet
-from room import LONG_REPLY, chat_endpoint, room
-from sounds import spoken
+from room import chat_endpoint, room
 from speech import REPLIES
+from timing import household
 
-from voxken import HeardTurn, Interrupted, ReplyAudio, ReplyEnded
+from voxken import HeardTurn, ReplyAudio
 from voxken.core.audio import Span, joined
 
-ECHOES = {"no echo": 0.0, "echo near -15 dB": 0.18, "echo near -3 dB": 0.7}
-LEVEL = 0.07  # the RMS of people's speech, which is about that of a reply
-ORDERS = clips("orders", "test")
+ENDPOINTS = {"With a chat endpoint that answers at once": 0.0, "With one that takes 300 ms": 0.3}
+
+
+def timed_orders(size):
+    return list(zip(map(audio_of, spread(clips("orders", "test"), size(12))), cycle(REPLIES)))
+
+
+def latency_table(waits):
+    """`waits` has the seconds for each of `ENDPOINTS`."""
+    rows = (
+        (
+            name,
+            len(own),
+            *(f"{1000 * wait:.0f}" for wait in np.percentile(own, [50, 90], method="nearest")),
+        )
+        for name, own in zip(ENDPOINTS, waits, strict=True)
+    )
+    return table(["End of speech to the first reply audio", "n", "P50 ms", "P90 ms"], rows)
+
+
+def early_answers(count_turns, size):
+    """Each clip is one person's whole turn, so a second turn means that the first ended early."""
+    for folder, count in ("orders", 100), ("korean_rooms", 40):
+        chosen = spread(clips(folder, "test", "enrol"), size(count))
+        counts = [count_turns(audio_of(clip)) for clip in chosen]
+        yield (
+            f"Of {len(chosen)} `{folder}`, {sum(count > 1 for count in counts)} were answered "
+            f"before they were finished, and {counts.count(0)} made no turn."
+        )
 
 
 def wait_for_reply(voice, audio, url):
@@ -53,96 +71,29 @@ def wait_for_reply(voice, audio, url):
 
 
 def latency(voice, size):
-    print_row("End of speech to first reply audio", "n", "P50 ms", "P90 ms")
-    for delay in (0.0, 0.3):
-        waits = []
-        for number, clip in enumerate(spread(ORDERS, round(12 * size))):
-            with chat_endpoint(lambda _, n=number: REPLIES[n % len(REPLIES)], delay) as chat:
-                waits.append(1000 * wait_for_reply(voice, audio_of(clip), chat.url))
-        figures = np.percentile(waits, [50, 90], method="nearest").round()
-        print_row(f"First token after {1000 * delay:.0f} ms", len(waits), *figures)
+    waits = [[] for _ in ENDPOINTS]
+    for audio, reply in timed_orders(size):
+        for own, delay in zip(waits, ENDPOINTS.values(), strict=True):
+            with chat_endpoint(lambda _, text=reply: text, delay) as chat:
+                own.append(wait_for_reply(voice, audio, chat.url))
+    publish("live-latency", latency_table(waits))
+    publish_inline("reply-ms", f"{1000 * np.percentile(waits[0], 50, method='nearest'):.0f}")
 
 
 def early(voice, size):
-    """A turn is answered early if more words follow. Each clip is one person's whole turn."""
-    print_row("Answered before it was finished", "n", "Chat endpoint", "Command or function")
-    for folder in ("orders", "korean_rooms"):
-        chosen, counts = spread(clips(folder, "test", "enrol"), round(40 * size)), []
-        with chat_endpoint(lambda _: "") as chat:
-            for reply in (chat.url, lambda _: None):
-                counts.append(0)
-                for clip in chosen:
-                    with room(voice, reply=reply, close_on_owner=False) as kitchen:
-                        kitchen.stream.push(audio_of(clip).samples)
-                        kitchen.stream.end()
-                        counts[-1] += sum(isinstance(e, HeardTurn) for e in kitchen.stream) > 1
-        print_row(folder, len(chosen), *counts)
+    def count_turns(audio):
+        with room(voice, reply=chat.url, close_on_owner=False) as kitchen:
+            kitchen.stream.push(audio.samples)
+            kitchen.stream.end()
+            return sum(isinstance(event, HeardTurn) for event in kitchen.stream)
 
+    with chat_endpoint(lambda _: "") as chat:
+        publish("live-early", bullets(*early_answers(count_turns, size)))
 
-def delay_of_interruption(voice, sound, echo, number):
-    """From the end of `sound`, which comes 1 to 2 s into the reply to an enrolled person."""
-    rooms, owner = clips("rooms", "room"), next(iter(enrolment_sets("en")))
-    question = trimmed(
-        voice, audio_of(next(c for c in clips("english", "test") if c.speaker == owner))
-    )
-    response = audio_of(rooms[number % len(rooms)]).samples
-    with room(voice, echo, response, reply=lambda _: LONG_REPLY) as kitchen:
-        kitchen.stream.push(levelled(question.cut(Span(0, 1.5))).samples[: 23 * 1024])
-        kitchen.stream.commit()
-        kitchen.wait_for(ReplyEnded)
-        kitchen.wait(1 + number % 5 / 4)
-        start = kitchen.now
-        kitchen.hear(sound)
-        kitchen.wait(0.5 if kitchen.all(Interrupted) else 1.7)
-        return min(kitchen.times(Interrupted), default=np.inf) - start - sound.seconds
-
-
-def levelled(audio, gain=1.0):
-    return audio.scaled(gain * LEVEL / audio.rms)
-
-
-def barge_in(voice, size):
-    def words(*texts):
-        return [trimmed(voice, audio_of(c)) for c in clips("commands", "test") if c.text in texts]
-
-    def synthetic(*texts):
-        return [trimmed(voice, spoken(t, name)) for t in texts for name in ("linda", "john")]
-
-    def first(seconds, audio):
-        onset = np.argmax(np.abs(audio.samples) > np.abs(audio.samples).max() / 10) / RATE
-        return audio.cut(Span(onset, onset + seconds))
-
-    enrolled = {profile.name for profile in voice.profiles.list()}
-    talk = [c for c in dev_other() if c.speaker not in enrolled and audio_of(c).seconds > 5]
-    talk = [first(4.5, audio_of(clip)) for clip in spread(talk, 12)]
-    kinds = {
-        '"Stop" ends the reply within 0.5 s': (words("stop") + synthetic("Stop!", "Stop it."), 1),
-        "It outlives a backchannel": (words("yes", "right", "wow") + synthetic("Yeah, okay."), 1),
-        "It outlives a noise": ([first(2, audio_of(c)) for c in clips("noise", "noise")], 1),
-        "It outlives talk at -10 dB": (talk, 0.3),
-        "It outlives talk at 0 dB": (talk, 1),
-        "It outlives its own echo": ([quiet(2)] * 8, 0.004),
-    }
-    print_row("", "n", *ECHOES)
-    for kind, (sounds, gain) in kinds.items():
-        is_stop = "Stop" in kind
-        chosen, counts = spread(sounds, round((8 if is_stop else 3) * size)), []
-        for echo in ECHOES.values():
-            delays = [
-                delay_of_interruption(voice, levelled(sound, gain), echo, number)
-                for number, sound in enumerate(chosen)
-            ]
-            counts.append(sum(delay <= 0.5 if is_stop else delay == np.inf for delay in delays))
-        print_row(kind, len(chosen), *counts)
-
-
-PARTS = {part.__name__: part for part in (latency, early, barge_in)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--size", type=float, default=1, help="times the usual number of clips")
-    arguments = parser.parse_args()
+    size, parts = size_and_parts(__doc__, latency, early)
     with household() as opened:
-        for part in arguments.parts:
-            PARTS[part](opened, arguments.size)
+        opened.warm(speech=True)
+        for part in parts:
+            part(opened, size)

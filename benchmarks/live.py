@@ -1,13 +1,9 @@
-"""Live listening: finding turns, the wait for each, idle load, and memory."""
+"""Live listening: finding turns, the wait for each, and the load in a quiet room."""
 
-import argparse
 import json
-import resource
 import time
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,17 +11,18 @@ from corpus import (
     audio_of,
     clips,
     dev_other,
-    enrolment_sets,
     error_percent,
-    print_row,
+    size_and_parts,
     spread,
     trimmed,
 )
-from peers import THREADS, Campplus, FasterWhisper
+from figures import bullets, publish
+from peers import Campplus, FasterWhisper
 from serving import served
+from timing import household
 from websockets.sync.client import connect
 
-from voxken import HeardTurn, SpeechEnded, Voxken
+from voxken import HeardTurn, SpeechEnded
 from voxken.audio.pcm import pcm16
 from voxken.core.audio import Audio, Span, joined
 
@@ -34,22 +31,12 @@ random = np.random.default_rng(0)
 SHORT = {
     "English": [clip for clip in dev_other() if audio_of(clip).seconds < 6],
     "Korean": [clip for clip in clips("korean", "test") if audio_of(clip).seconds < 6],
-    "words": clips("commands", "test"),
+    "one-word": clips("commands", "test"),
 }
 
 
 def room(seconds):
     return Audio(3e-4 * random.standard_normal(int(seconds * RATE), np.float32))
-
-
-@contextmanager
-def household():
-    people = [*list(enrolment_sets("en").items())[:3], *list(enrolment_sets("ko").items())[:2]]
-    with TemporaryDirectory() as home, Voxken(home, THREADS) as voice:
-        for name, own in people:
-            voice.enroll(name, own)
-        voice.warm(speech=True)
-        yield voice
 
 
 def turns_in(voice, audio, **options):
@@ -59,9 +46,9 @@ def turns_in(voice, audio, **options):
         return [event for event in stream if isinstance(event, HeardTurn)]
 
 
-def finding(voice):
-    print_row("Clips", "n", "One turn each", "Errors %, turn / listen")
-    for name, chosen in SHORT.items():
+def finding(voice, size):
+    for name, every in SHORT.items():
+        chosen = spread(every, size(60))
         parts = [joined([audio_of(clip), room(1.5)]) for clip in chosen]
         edges = np.cumsum([0, *(part.seconds for part in parts)]) - 0.75
         heard = [[] for _ in chosen]
@@ -69,16 +56,21 @@ def finding(voice):
             heard[np.searchsorted(edges, (event.start + event.end) / 2) - 1].append(event.turn)
         alone = [voice.turn(audio_of(c), language=c.language).every_word for c in chosen]
         live = [" ".join(turn.every_word for turn in turns) for turns in heard]
-        errors = " / ".join(f"{error_percent(chosen, texts):.1f}" for texts in (alone, live))
-        print_row(name, len(chosen), sum(len(turns) == 1 for turns in heard), errors)
+        lost = sum(bool(text and not turns) for text, turns in zip(alone, heard, strict=True))
+        yield (
+            f"Of {len(chosen)} {name} clips in one stream, {sum(len(t) == 1 for t in heard)} made "
+            f"one turn each, and {lost} that `turn` hears made none. Errors were "
+            f"{error_percent(chosen, live):.1f}%, "
+            f"against {error_percent(chosen, alone):.1f}% for `turn`."
+        )
 
 
-def closing(voice):
+def closing(voice, size):
     """An enrolled person's sentence, in the middle of a stranger's unbroken talk."""
     enrolled = {profile.name for profile in voice.profiles.list()}
     for folder in ("english", "korean"):
         tests = clips(folder, "test")
-        owners = spread([clip for clip in tests if clip.speaker in enrolled], 20)
+        owners = spread([clip for clip in tests if clip.speaker in enrolled], size(8))
         talkers = [clip for clip in tests if clip.speaker not in enrolled]
         whole = sum(
             len(turns_in(voice, audio_of(c)))
@@ -97,10 +89,10 @@ def closing(voice):
             ends = [each.end for each in turns if each.turn.speaker.name == clip.speaker]
             delays.append(ends[-1] - 3 - own.seconds if ends else np.inf)
         soon = sum(abs(delay) < 1 for delay in delays)
-        print(
-            f"{folder}: {soon} of {len(owners)} named and closed within 1 s of the owner's end over"
+        yield (
+            f"Over a stranger's talk at -10 dB, {soon} of {len(owners)} `{folder}` sentences were "
+            f"named and closed within 1 s of their end. Without that talk, {whole} were not cut."
         )
-        print(f"  talk at -10 dB; {whole} of {len(owners)} clean sentences were not cut")
 
 
 def in_real_time(stream, audio, is_done=lambda: False):
@@ -130,24 +122,20 @@ def endpoint_of(seen):
     return seen[SpeechEnded][1].endpoint
 
 
-def waiting(voice):
-    chosen = spread(SHORT["English"], 15) + spread(SHORT["Korean"], 15)
+def waiting(voice, size):
+    chosen = spread(SHORT["English"], size(3)) + spread(SHORT["Korean"], size(3))
     runs = [stamped(voice, audio_of(clip), HeardTurn) for clip in chosen]
     late = [1000 * (seen[HeardTurn][0] - endpoint_of(seen)) for seen in runs]
-    print(
-        "Turn after the endpoint: P50 {:.1f} ms, P95 {:.1f} ms".format(
-            *np.percentile(late, [50, 95])
-        )
-    )
+    yield f"A turn is given {np.median(late):.1f} ms after its pause (median of {len(late)})."
 
 
-def waiting_over_realtime(voice):
+def waiting_over_realtime(voice, size):
     """Beside the peer, which would begin its work at the endpoint."""
     whisper, embed, rows = FasterWhisper("base"), Campplus(), []
     detection = {"silence_duration_ms": round(1000 * PAUSE), "prefix_padding_ms": 400}
     own = {"format": {"rate": RATE}, "turn_detection": detection}
     with served(voice.settings.home) as server:
-        for clip in spread(SHORT["English"], 6) + spread(SHORT["Korean"], 6):
+        for clip in spread(SHORT["English"], size(3)) + spread(SHORT["Korean"], size(3)):
             with connect(f"ws://127.0.0.1:{server.port}/v1/realtime") as line:
                 line.send(
                     json.dumps({"type": "session.update", "session": {"audio": {"input": own}}})
@@ -158,7 +146,10 @@ def waiting_over_realtime(voice):
             embed(audio_of(clip).samples)
             rows.append((time.perf_counter() - start, late))
     theirs, ours = 1000 * np.median(rows, axis=0)
-    print(f"Turn after the endpoint, over Realtime: P50 {ours:.1f} ms; the peer {theirs:.0f} ms")
+    yield (
+        f"Over the Realtime socket that is {ours:.1f} ms. faster-whisper and CAM++, begun when "
+        f"the pause is over, take {theirs:.0f} ms."
+    )
 
 
 def lateness(line, audio):
@@ -174,33 +165,15 @@ def lateness(line, audio):
         return time.perf_counter() - start.result() - endpoint
 
 
-def idling(voice):
+def idling(voice, size):
     with voice.stream(reply=lambda _: "") as stream:
         start = time.process_time()
-        in_real_time(stream, room(20))
-        print(f"A quiet room: {100 * (time.process_time() - start) / 20:.1f}% of one core")
+        in_real_time(stream, quiet := room(size(15)))
+        share = (time.process_time() - start) / quiet.seconds
+    yield f"A quiet room takes {share:.1%} of one core, including the thread that feeds it."
 
-
-def lasting(voice):
-    sizes, chosen = [], SHORT["English"] + SHORT["Korean"]
-    with voice.stream(realtime=False, partials=False, on_event=lambda _: None) as stream:
-        for minute in range(120):
-            for clip in random.choice(len(chosen), 4):
-                stream.push(joined([audio_of(chosen[clip]), room(15)]).samples[: 15 * RATE])
-            if minute % 20 == 19:
-                with open("/proc/self/statm") as status:
-                    sizes.append(int(status.read().split()[1]) * resource.getpagesize() >> 20)
-    print("Resident MiB after each 20 minutes of audio:", *sizes)
-
-
-# Memory is measured before any peer is loaded.
-_PARTS = lasting, finding, closing, waiting, waiting_over_realtime, idling
-PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    names = parser.parse_args().parts
+    size, parts = size_and_parts(__doc__, finding, closing, waiting, waiting_over_realtime, idling)
     with household() as opened:
-        for part in names:
-            PARTS[part](opened)
+        publish("live", bullets(*(line for part in parts for line in part(opened, size))))
