@@ -105,7 +105,7 @@ def household(folder, members, guests, trials):
         Voxken(home, settings={"threads": 1}) as voice,
     ):
         for name in members:
-            voice.enroll(name, [audio_of(clip) for clip in sets[name]])
+            voice.enroll(name, [audio_of(clip) for clip in sets[name]], different_person=True)
         yield voice
 
 

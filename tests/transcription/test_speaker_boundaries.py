@@ -126,7 +126,7 @@ def test_doubt_holds_when_the_voice_before_gave_no_words():
 @pytest.mark.parametrize(("was_there_before", "cuts"), [(True, 2), (False, 0)])
 def test_one_soft_second_counts_as_background_only_if_there_was_one_before(was_there_before, cuts):
     detector, roster = SpeakerChangeDetector(), roster_of(1)
-    soft, louder, owner = ([0.0], 0.02), ([0.0], 0.08), ([0.9], 0.1)
+    soft, louder, owner = ([0.0], 0.02), ([0.0], 0.08), ([0.99], 0.1)
     windows = [soft] * 4 * was_there_before + [owner] * 4 + [soft, louder]
     found = [
         detector.cut_after(voice_of(Span(0.4 * n, 0.4 * n + 1), *window), roster, lambda span: [])
