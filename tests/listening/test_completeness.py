@@ -10,6 +10,8 @@ from voxken.listening.completeness import completeness, is_backchannel, is_quest
         ("What is the weather like?", "en", "complete"),
         ("Set a timer for.", "en", "incomplete"),
         ("Can you set a timer for?", "en", "unsure"),
+        ("What is the capital of?", "en", "incomplete"),
+        ("What is it made of?", "en", "complete"),
         ("I want coffee and.", "en", "incomplete"),
         ("I was thinking...", "en", "incomplete"),
         ("Wait.", "en", "incomplete"),

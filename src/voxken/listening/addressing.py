@@ -21,8 +21,10 @@ _STOP_WORDS = (
     r"|never ?mind|(?:그만|멈춰|잠깐|잠시만|됐어|조용|취소|중지|정지|스톱)\w*)"
 )
 # A lone "stop" is often recognised as one of the other words here.
-_BEGINS_WITH_STOP = re.compile(rf"{_STOP_WORDS}|(?:no|start?|stopped)$")
-_ONLY_STOP = re.compile(rf"(?:{_STOP_WORDS} ?)+(?:(?:it|that|talking|now|please|해|해줘) ?)*")
+_BEGINS_WITH_STOP = re.compile(rf"{_STOP_WORDS}|(?:no|start?|stoppe\w+)$")
+_ONLY_STOP = re.compile(
+    rf"(?:{_STOP_WORDS} ?)+(?:(?:it|that|talking|now|please|해|해줘) ?)*|stoppe\w+"
+)
 _FEW_WORDS = 3
 _TELLS_VOICE = 1.0  # seconds; in less, a television can sound like one of the family
 _BRIEF = 4.0  # seconds; a television goes on for longer than someone who cuts in

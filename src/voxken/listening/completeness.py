@@ -57,6 +57,7 @@ _ASKS = re.compile(
     r"|will|shall|should|may) (?:i|you|we|it|he|she|they|that|this|there) "
 )
 _ASKS_WHAT = re.compile(r"(?i)\b(?:what|where|which|who|how)\b(?:\W+\w+){3,8}\?$")
+_LACKS_OBJECT = re.compile(r"\b(?:the|an?) \w+ (?:of|in)$")  # "What is the capital of?"
 _CLOSERS = " \t\n\"')]*_\u201d\u2019"
 
 
@@ -74,7 +75,7 @@ def completeness(text: str, language: str | None) -> Completeness:
         return _of_korean(words[-1], is_closed, text.endswith("?"))
     if language not in (None, "en"):
         return Completeness.UNSURE
-    if words[-1] in _NEVER_LAST:
+    if words[-1] in _NEVER_LAST or _LACKS_OBJECT.search(" ".join(words[-3:])):
         return Completeness.INCOMPLETE
     if words[-1] in _LAST_IN_QUESTIONS:
         if not text.endswith("?"):
