@@ -40,10 +40,13 @@ class MelBank:
     def power(self, frames: Floats, windowed: Callable[[Floats], Floats]) -> Floats:
         """[frame, band] power."""
         bands = np.empty((len(frames), len(self)), np.float32)
+        # Padded here and scaled: otherwise NumPy transforms one frame at a time, or in float64.
+        padded = np.zeros((_BLOCK, self._fft_size), np.float32)
         for start in range(0, len(frames), _BLOCK):
             block = slice(start, start + _BLOCK)
-            # Unscaled, NumPy would transform in float64, at a fifth of the speed.
-            spectrum = np.fft.rfft(windowed(frames[block]), self._fft_size, norm="forward")
+            own = padded[: len(frames) - start]
+            own[:, :FRAME] = windowed(frames[block])
+            spectrum = np.fft.rfft(own, norm="forward")
             weighted = np.square(np.abs(spectrum))[:, self._taps] * self._weights
             bands[block] = np.add.reduceat(weighted, self._starts, axis=1)
         return bands
