@@ -86,14 +86,14 @@ def test_a_short_answer_is_named_with_the_help_of_the_turn_before(real_household
     place = far(1)
     long, short = (Condition(s, place.rooms[2:3], place.noises[10:11]) for s in (3, 0.8))
     first = next(filter(None, (long.applied(clip, inspector) for clip in owner)))
-    answers = [short.applied(clip, inspector) for clip in (*owner[-8:], *stranger[-4:])]
+    answers = [short.applied(clip, inspector) for clip in (*owner[-14:], *stranger[-4:])]
     with real_household.stream(realtime=False, language="ko") as stream:
         starts = np.cumsum([first.seconds + 1, *(answer.seconds + 1 for answer in answers)])
         for audio in (first, *answers):
             stream.push(joined([audio, silence(1)]).samples)
         stream.end()
         turns = [event for event in stream if isinstance(event, HeardTurn)]
-    own = [heard.turn.speaker for heard in turns if heard.start < starts[8] - 0.6]
+    own = [heard.turn.speaker for heard in turns if heard.start < starts[14] - 0.6]
     assert {speaker.name for speaker in own} <= {None, owner[0].speaker}
     assert "conversation" in [speaker.basis for speaker in own]
     assert len(turns) > len(own)
