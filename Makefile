@@ -28,16 +28,17 @@ test-install:
 bench soak: export VOXKEN_MODELS ?= $(CURDIR)/.test-models
 bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
 
-SPEED := turns features speech interfaces startup scale floor frameworks
-ACCURACY := recordings live conversation handovers wake completeness korean_speech \
-	enrolment enrolment_clips speakers additions npu
-BENCHMARKS ?= $(SPEED) $(ACCURACY)
+SPEED := turns features speech interfaces startup scale floor
+LIVE := conversation live conversation_peer frameworks
+ACCURACY := recordings handovers barge_in wake korean_speech enrolment enrolment_clips \
+	speakers additions npu
+BENCHMARKS ?= $(SPEED) $(LIVE) $(ACCURACY)
 AGENTS ?= .venv/integrations/agents/bin/python
 
 bench: .venv/bench.installed test-models
 	$(BIN)/python scripts/test_models.py --peers
 	@for name in $(BENCHMARKS); do \
-		python=$(BIN)/python; [ $$name != frameworks ] || python=$(AGENTS); \
+		case $$name in conversation_peer|frameworks) python=$(AGENTS);; *) python=$(BIN)/python;; esac; \
 		[ -x $$python ] || { echo "$$name is skipped: there is no $$python"; continue; }; \
 		$$python benchmarks/figures.py $$name || failed="$$failed $$name"; \
 	done; \

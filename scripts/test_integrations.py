@@ -58,7 +58,7 @@ def home_assistant(folder):
 def main(folder, parts):
     os.environ.setdefault("VOXKEN_MODELS", str(ROOT / ".test-models"))
     own = ("--editable", ".[pipecat,livekit,serve]")
-    tools = ("httpx2", "mypy", "pytest", "pipecat-ai[whisper]")  # the last is for the benchmark
+    tools = ("httpx2", "mypy", "pytest", "pipecat-ai[kokoro,whisper]")  # the last, for benchmarks
     agents = environment(folder / "agents", sys.executable, *own, *tools)
     mypy = ("-m", "mypy", "--config-file", "integration_tests/mypy.ini", "--cache-dir")
     if "agents" in parts:
