@@ -5,6 +5,7 @@ import subprocess
 import sys
 import wave
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -33,7 +34,11 @@ class Jobs:
         self.home = Path(voice.settings.home)
         self.people = by_speaker(clips("english", "enrol", "test"))
         self.member = five_people()[0][0]
-        self.guest = max(self.people.values(), key=lambda own: sum(map(seconds_of, own)))
+        # From one chapter: short clips from several sittings can be refused as several people's.
+        chapters = groupby(clips("english", "enrol", "test"), lambda c: c.path.stem.split("-")[:2])
+        self.guest = max(
+            (list(own) for _, own in chapters), key=lambda own: sum(map(seconds_of, own))
+        )
 
     def talk_of(self, own):
         return joined(map(audio_of, own))
@@ -113,7 +118,7 @@ class Jobs:
         )
         yield "Enrol from clips of 2 s", self.pieces(self.guest, 16, large), enrol
         talk = self.talk_of(self.guest)
-        yield "Enrol from one recording", self.recordings(talk, 45, 40 + 2 * large), enrol
+        yield "Enrol from one recording", self.recordings(talk, 45, int(talk.seconds)), enrol
         sets = [clip.path for clip in self.guest[:5]]
 
         def afresh(add):
