@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from voxken.audio.speech import DetectedSpeech, find_speech, without_silence
-from voxken.core.audio import Audio, Span, joined, merged
+from voxken.core.audio import Audio, Floats, Span, joined, merged
 from voxken.core.cancel import CancelToken
 from voxken.core.engines import Hints, Recognizer, Transcript, Word
 from voxken.core.turn import Transcription
-from voxken.runtime.lanes import Lanes
+from voxken.runtime.lanes import Lanes, Requeue
 from voxken.speakers.backends import SpeakerBackend
-from voxken.speakers.diarization import Diarization, Doubt, SpeakerCluster
+from voxken.speakers.diarization import Doubt, SpeakerCluster
 from voxken.speakers.matching import Roster
 from voxken.speakers.naming import doubt_of, name_voices
 from voxken.transcription.attribution import (
     SENTENCE_ENDS,
     Labels,
     segments_of,
-    speaker_runs,
     words_by_run,
 )
+from voxken.transcription.speaker_boundaries import Run, runs_in
 from voxken.transcription.words import words_in
 
 _BLOCK = Span(20.0, 30.0)  # a block ends in the best pause between these
@@ -34,7 +34,7 @@ _TITLES = frozenset({"Mr.", "Mrs.", "Ms.", "Dr.", "St."})
 class _Block:
     span: Span
     speech: DetectedSpeech
-    voices: Future[Diarization]
+    diarized: Future[tuple[Sequence[SpeakerCluster], Sequence[Run]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,24 +98,28 @@ class RecordingRunner:
     ) -> _Block:
         cancel.raise_if_set()
         speech, diarizer = without_silence(everything), self.backend.diarizer
-        voices = self.lanes.speaker.submit_long(
-            lambda requeue: (
-                diarizer.voices(speech, cancel, requeue, doubt)
-                if speech.is_present
-                else Diarization(())
-            ),
-            cancel,
-        )
-        return _Block(Span(start, start + everything.audio.seconds), speech, voices)
+
+        def diarize(requeue: Requeue) -> tuple[Sequence[SpeakerCluster], Sequence[Run]]:
+            def embed(span: Span) -> Floats:
+                requeue()
+                return diarizer.as_one_voice(speech.audio.cut(span), span, cancel).embedding
+
+            if not speech.is_present:
+                return (), ()
+            voices = diarizer.voices(speech, cancel, requeue, doubt).each
+            return voices, runs_in(speech, voices, self.backend.empty_roster, embed)
+
+        span = Span(start, start + everything.audio.seconds)
+        return _Block(span, speech, self.lanes.speaker.submit_long(diarize, cancel))
 
     def _hear(self, block: _Block, hints: Hints, cancel: CancelToken) -> list[_BlockVoice]:
-        if not (voices := block.voices.result().each):
+        voices, stretches = block.diarized.result()
+        if not voices:
             return []
         speech, offset = block.speech, block.span.start
         runs: list[list[Transcript]] = [[] for _ in voices]
-        for index, heard in words_by_run(
-            speech, speaker_runs(speech, voices), partial(self._words, hints, cancel)
-        ):
+        cuts = ((run.span, run.voice) for run in stretches)
+        for index, heard in words_by_run(speech, cuts, partial(self._words, hints, cancel)):
             runs[index].append(heard.shifted(offset))
         if not any(runs):
             return []
