@@ -15,7 +15,7 @@ from voxken.speakers.backends import SpeakerBackend, SpeakerBackends
 from voxken.speakers.diarization import SpeakerCluster
 from voxken.speakers.matching import Roster
 from voxken.transcription.edge_phrase import split_off_phrase
-from voxken.transcription.speaker_boundaries import Run, runs_in
+from voxken.transcription.speaker_boundaries import Run, runs_in, without_scraps
 
 LONG_SPEECH = 20.0  # seconds, beyond which a turn lets other jobs pass between its windows
 
@@ -62,6 +62,7 @@ class Identifier:
             if not with_runs or len(distinct) < 2:
                 return Measured(found.each, people, distinct)
             runs = runs_in(speech, distinct, people, lambda span: voice_in(span).embedding)
+            runs = without_scraps(runs, speech, distinct, people)
             return Measured(found.each, people, distinct, tuple(runs))
 
         def work(requeue: Requeue) -> Measured:

@@ -25,6 +25,7 @@ AUDIBLE = -20.0  # dB, against the turn's loud frames
 # Log odds that a pause is the change of voice: a conditional logit, fitted on the tuning half of
 # `benchmarks/handovers.py`. Per dB of depth, per probability of speech, per cosine and root second.
 _PER_DECIBEL, _PER_SPEECH, _PER_LIKENESS = 0.1, 6.0, 30.0
+_REAL_PAUSE = 1.0  # in `pause_odds`; a dip within a word has less
 _PLAUSIBLE = 0.2  # of the likeliest pause's probability
 
 Embed = Callable[[Span], Floats]
@@ -58,6 +59,25 @@ def runs_in(
         placed.append(replace(before, span=Span(before.span.start, cut)))
         placed.append(Run(Span(cut, run.span.end), run.voice, is_in_doubt))
     return placed
+
+
+def without_scraps(
+    runs: Sequence[Run], speech: DetectedSpeech, voices: Sequence[SpeakerCluster], roster: Roster
+) -> list[Run]:
+    """A guest's last syllable can pass for another guest's. No name is at stake, so join them."""
+    levels, kept = frame_levels(speech), list(runs[:1])
+    for run in runs[1:]:
+        shorter, longer = sorted((kept[-1], run), key=lambda each: each.span.seconds)
+        cut = min(round(run.span.start / speech.step), len(levels) - 1)
+        if (
+            shorter.span.seconds < _SHORT_RUN
+            and pause_odds(speech, levels, [cut])[0] < _REAL_PAUSE
+            and all(roster.nearest(voices[each.voice]) is None for each in (shorter, longer))
+        ):
+            kept[-1] = replace(longer, span=Span(kept[-1].span.start, run.span.end))
+        else:
+            kept.append(run)
+    return kept
 
 
 def _typical(voice: SpeakerCluster, roster: Roster) -> Floats:
