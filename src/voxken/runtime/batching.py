@@ -22,15 +22,21 @@ class Batcher(Generic[Request, Answer]):
         self._asked: dict[int, tuple[Request, Future[Answer]]] = {}
 
     @contextmanager
-    def member(self) -> Iterator[None]:
-        with self._lock:
-            self._members.add(threading.get_ident())
+    def member(self, is_member: bool = True) -> Iterator[None]:
+        """Count this thread in, or out, during the block."""
+        was_member = self._count(is_member)
         try:
             yield
         finally:
-            with self._lock:
-                self._members.discard(threading.get_ident())
-                self._run_if_whole()
+            self._count(was_member)
+
+    def _count(self, is_member: bool) -> bool:
+        thread = threading.get_ident()
+        with self._lock:
+            was_member = thread in self._members
+            self._members = self._members | {thread} if is_member else self._members - {thread}
+            self._run_if_whole()
+        return was_member
 
     def ask(self, request: Request) -> Answer:
         answer: Future[Answer] = Future()

@@ -31,7 +31,7 @@ class Lane:
         self._unfinished: set[object] = set()
 
     def widen(self, jobs: int) -> None:
-        """Run up to so many at once. It is for a lane that has had no work yet."""
+        """From now on, run up to so many at once. Jobs already queued stay on the old thread."""
         self._worker = ThreadPoolExecutor(jobs, f"voxken-{self.name}")
 
     @property

@@ -105,7 +105,7 @@ def blockwise_linear(bits: int) -> Linear:
 
     def linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
         outputs, inputs = weight.shape
-        size = next(size for size in (128, 64, 32, 16) if inputs % size == 0)
+        size = next(size for size in (256, 128, 64, 32, 16) if inputs % size == 0)
         blocks = weight.reshape(outputs, -1, size)
         half = 1 << (bits - 1)
         # There is one more level below zero than above it: give it to each block's extreme.

@@ -92,8 +92,8 @@ class Session:
         options.intra_op_num_threads = threads
         options.log_severity_level = FATAL_ONLY
         options.enable_mem_pattern = False  # it keeps a plan for every input length ever seen
-        # Long enough to stay awake from token to token; more would take the other lane's core.
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "700")
+        # Long enough to stay awake between operators; more would take the other lane's core.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
         options.add_session_config_entry("session.x64quantprecision", str(int(self.is_unsigned)))
         # Graphs take turns with a pool of working memory, and keep their weights out of it.
         options.add_session_config_entry("session.use_env_allocators", "1")

@@ -128,8 +128,8 @@ def test_language_and_text_share_one_encoder_pass(base, corpus, monkeypatch):
 
 def test_a_loop_is_heard_again_through_the_full_window(base, monkeypatch):
     class Looping(Decoding):
-        def __init__(self, *arguments, pooled, **options):
-            super().__init__(*arguments, pooled=pooled, **options)
+        def __init__(self, *arguments, pooled):
+            super().__init__(*arguments, pooled=pooled)
             if pooled:
                 self.likeliest = lambda *_: [(293, -0.1)]
 

@@ -90,7 +90,12 @@ def test_clips_decoded_together_keep_their_own_words_when_one_is_cancelled(
 
     alone = list(map(hear, clips))
     decoder, doomed, sizes = base._network.decoder, CancelToken(), []
-    answers, begin, joined = decoder._answers, base._transcribe, threading.Barrier(4)
+    answers, begun, joined = decoder._answers, Decoding.begun, threading.Barrier(4)
+
+    def begun_together(*arguments):
+        if not sizes:
+            joined.wait(30)
+        return begun(*arguments)
 
     def counted(calls):
         sizes.append(len(calls))
@@ -99,7 +104,7 @@ def test_clips_decoded_together_keep_their_own_words_when_one_is_cancelled(
         return answers(calls)
 
     monkeypatch.setattr(decoder._batcher, "_answers", counted)
-    monkeypatch.setattr(base, "_transcribe", lambda *given: (joined.wait(30), begin(*given))[1])
+    monkeypatch.setattr(Decoding, "begun", begun_together)
     with ThreadPoolExecutor(4) as pool:
         cancelled = pool.submit(hear, clips[0], doomed)
         assert list(pool.map(hear, clips)) == alone

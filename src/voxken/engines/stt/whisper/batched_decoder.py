@@ -1,5 +1,6 @@
 """The decoder's graph, shared by the clips that are being decoded at the same time."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import accumulate, pairwise
@@ -31,11 +32,11 @@ class BatchedDecoder:
 
     def __init__(self, session: Session) -> None:
         self._session, self._batcher = session, Batcher(self._answers)
-        self._joined: tuple[list[Mapping[str, Floats]], dict[str, Floats]] = ([], {})
+        self._joined = _JoinedCaches()
 
-    def sharing(self) -> AbstractContextManager[None]:
-        """During the block, the other threads that share wait for this one at each call."""
-        return self._batcher.member()
+    def sharing(self, is_sharing: bool = True) -> AbstractContextManager[None]:
+        """Whether, during the block, the other threads wait for this one at each call."""
+        return self._batcher.member(is_sharing)
 
     def run(self, call: Call) -> list[Floats]:
         """States, rough logits, alignment, and the grown cache."""
@@ -44,11 +45,11 @@ class BatchedDecoder:
 
     def _answers(self, calls: Sequence[Call]) -> list[list[Floats]]:
         if len(calls) == 1:
-            self._joined = ([], {})
+            self._joined.forget()
             return [self._outputs(calls[0])]
         rows = _slices(len(call.embedded) for call in calls)
         scored = _slices(len(call.scored) for call in calls)
-        kept = _slices(call.log_weights.shape[1] for call in calls)
+        kept = self._joined.places_of([call.heard for call in calls])
         past = _slices(call.mask.shape[1] - len(call.embedded) for call in calls)
         count, cached = rows[-1].stop, past[-1].stop
         entries = [
@@ -56,7 +57,7 @@ class BatchedDecoder:
             for old, new in zip(past, rows, strict=True)
         ]
         mask = np.full((count, cached + count), HIDDEN)
-        log_weights = np.full((count, kept[-1].stop), HIDDEN)
+        log_weights = np.full((count, self._joined.length), HIDDEN)
         places = []
         for n, call in enumerate(calls):
             mask[rows[n], entries[n]], log_weights[rows[n], kept[n]] = call.mask, call.log_weights
@@ -66,8 +67,11 @@ class BatchedDecoder:
             mask,
             log_weights,
             np.concatenate(places),
-            self._heard_by(calls),
-            _end_to_end([call.past for call in calls]),
+            self._joined.whole,
+            {
+                name: np.concatenate([call.past[name] for call in calls], axis=1)
+                for name in calls[0].past
+            },
             CancelToken(),  # one clip's cancel must not end the others' call
         )
         states, logits, alignment, *grown = self._outputs(whole)
@@ -81,13 +85,6 @@ class BatchedDecoder:
             for n in range(len(calls))
         ]
 
-    def _heard_by(self, calls: Sequence[Call]) -> dict[str, Floats]:
-        """It is large, so it is joined only when a clip comes or goes."""
-        parts = [call.heard for call in calls]
-        if list(map(id, parts)) != list(map(id, self._joined[0])):
-            self._joined = parts, _end_to_end(parts)
-        return self._joined[1]
-
     def _outputs(self, call: Call) -> list[Floats]:
         feeds: dict[str, Any] = {
             "embedded": call.embedded,
@@ -98,9 +95,38 @@ class BatchedDecoder:
         return self._session.run({**feeds, **call.heard, **call.past}, call.cancel)
 
 
+class _JoinedCaches:
+    """What the clips heard, end to end. It is large, so it is copied only when a clip comes."""
+
+    def __init__(self) -> None:
+        self._memory = np.zeros(0, np.float32)  # kept, as new pages cost more than the copy
+        self._places: list[tuple[Mapping[str, Floats], slice]] = []
+        self.whole: dict[str, Floats] = {}
+        self.length = 0
+
+    def forget(self) -> None:
+        self._places = []
+
+    def places_of(self, caches: Sequence[Mapping[str, Floats]]) -> list[slice]:
+        known = {id(cache): place for cache, place in self._places}
+        if all(id(cache) in known for cache in caches):
+            places = [known[id(cache)] for cache in caches]
+            if 3 * sum(place.stop - place.start for place in places) > 2 * self.length:
+                return places
+        places = _slices(cache["kept_0"].shape[1] for cache in caches)
+        self._places, self.length = list(zip(caches, places, strict=True)), places[-1].stop
+        heads, _, size = caches[0]["kept_0"].shape
+        shape = len(caches[0]), heads, self.length, size
+        if len(self._memory) < math.prod(shape):
+            self._memory = np.empty(math.prod(shape), np.float32)
+        self.whole = {
+            name: np.concatenate([cache[name] for cache in caches], axis=1, out=part)
+            for name, part in zip(
+                caches[0], self._memory[: math.prod(shape)].reshape(shape), strict=True
+            )
+        }
+        return places
+
+
 def _slices(lengths: Iterable[int]) -> list[slice]:
     return [slice(*edges) for edges in pairwise(accumulate(lengths, initial=0))]
-
-
-def _end_to_end(caches: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
-    return {name: np.concatenate([own[name] for own in caches], axis=1) for name in caches[0]}

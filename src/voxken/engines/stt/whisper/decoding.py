@@ -14,8 +14,6 @@ from voxken.engines.stt.whisper.padding import POSITION_SECONDS
 
 _SHORTLIST_MARGIN = 5.0  # in logits: several times the error of four-bit weights
 _SHORTLIST_LIMIT = 64
-# For merging encoder positions. Whisper is surer of English, so it bears more; Korean would not.
-_TOLERANCE, _ENGLISH_TOLERANCE = 0.04, 0.07
 
 
 class Decoding:
@@ -30,18 +28,11 @@ class Decoding:
     alignment: Floats  # how much each position of the audio is heard for the next token
 
     def __init__(
-        self,
-        network: Network,
-        audio: Audio,
-        cancel: CancelToken,
-        *,
-        pooled: bool,
-        is_english: bool = False,
+        self, network: Network, audio: Audio, cancel: CancelToken, *, pooled: bool
     ) -> None:
         self.network, self.seconds, self.is_pooled = network, audio.seconds, pooled
-        tolerance = _ENGLISH_TOLERANCE if is_english else _TOLERANCE
-        inputs = network.padding.feeds(audio.samples, pooled=pooled, tolerance=tolerance)
-        with network.encoding:
+        inputs = network.padding.feeds(audio.samples, pooled=pooled)
+        with network.decoder.sharing(False):  # the other clips go on meanwhile
             positions, log_weights, *heard = network.encoder.run(inputs, cancel)
         self._cancel, self._log_weights = cancel, log_weights
         # Merged neighbours share a row. The padding's rows come later, and in no order.

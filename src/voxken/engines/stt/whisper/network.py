@@ -1,6 +1,5 @@
 """The two graphs, and the tables that go with them."""
 
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +7,11 @@ import numpy as np
 from voxken.audio.spectrum import MelBank
 from voxken.core.audio import Floats
 from voxken.engines.stt.whisper.batched_decoder import BatchedDecoder
+from voxken.engines.stt.whisper.encoder import Encoder
 from voxken.engines.stt.whisper.padding import Padding
 from voxken.engines.stt.whisper.spec import Spec
 from voxken.engines.stt.whisper.table import TokenTable
-from voxken.runtime.session import INT8_PROBE, Provider, Session, on_cpu, signed_int8_saturates
+from voxken.runtime.session import Provider, Session, on_cpu
 
 _BLANK = 220  # a lone space, which must not begin the text
 _WIDEST_POOLED = 768  # up to `small`; with pooled padding, large-v3-turbo takes Korean for English
@@ -23,19 +23,14 @@ class Network:
         bank = MelBank(self.spec.mel_bins, kaldi=False)
         self.padding = Padding(bank, np.load(folder / "sinks.npy"))
         self.can_pool = self.spec.width <= _WIDEST_POOLED
-        # The speaker lane runs beside the encoder. A pooled encoder is short, and loses more by
-        # sharing that core than it gains. A full-window one would leave it idle, as would any
-        # on a processor with no int8 dot product, where it takes twice as long as that lane.
-        is_short = self.can_pool and not signed_int8_saturates(folder / INT8_PROBE)
-        encoder_threads = max(1, threads - 1) if is_short else threads
-        self.encoder = Session(folder / "encoder.onnx", encoder_threads, provider, int8=True)
-        self.encoding = threading.Lock()  # one clip at a time, which bounds the working memory
+        self.encoder = Encoder(folder, threads, provider)
         self.decoder = BatchedDecoder(
             Session(folder / "decoder.onnx", threads, provider, int8=True)
         )
         window = "pooled padding" if self.can_pool else "full window"
         kind = "unsigned int8, since signed saturates here" if self.encoder.is_unsigned else "int8"
-        place = f"{kind}, on cpu; threads: encoder {encoder_threads}, decoder {threads}"
+        front, back = self.encoder.threads
+        place = f"{kind}, on cpu; threads: encoder {front} then {back}, decoder {threads}"
         self.summary = f"{window}, {place if provider is on_cpu else 'float16, on cuda'}"
         self.positions: Floats = np.load(folder / "positions.npy")
         self.table = TokenTable(folder / "tokens.npy")

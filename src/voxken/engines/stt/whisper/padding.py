@@ -24,6 +24,7 @@ _MARGIN = 25  # positions after the audio that stay one by one
 _GROUPS = 16
 _BRIEF = 65  # positions: 1.3 s
 _TAIL = FRAME + 8 * HOP  # enough silence that the last row but one sees nothing else
+_TOLERANCE = 0.04  # for merging positions; 0.07 adds a point of errors to Korean and to accents
 _ABSENT = 1e-30  # the weight of a sink group whose members are all live
 
 
@@ -32,10 +33,7 @@ class Padding:
         self._bank = bank
         self._sink_groups = sink_groups  # for each position, its frozen group or -1
 
-    def feeds(
-        self, samples: Floats, *, pooled: bool, tolerance: float = -np.inf
-    ) -> dict[str, NDArray[Any]]:
-        """`tolerance` is for the merging of positions, which a full window never has."""
+    def feeds(self, samples: Floats, *, pooled: bool) -> dict[str, NDArray[Any]]:
         heard = len(samples) // (2 * HOP)
         # A single word leans on its padding most, and leaves the time to compute more of it.
         is_brief = heard <= _BRIEF
@@ -53,10 +51,10 @@ class Padding:
             "mel": self.log_mel(samples, 2 * rows),
             # All silent rows are the same, but for the last, which sees the convolutions' edge.
             "rows": np.where(positions == POSITIONS - 1, rows - 1, np.minimum(positions, rows - 2)),
-            "positions": positions,
+            "positions": positions.astype(np.float32),
             "counts": np.concatenate([np.ones(kept + len(live)), np.diff(edges)], dtype=np.float32),
             "sink_counts": np.maximum(counts, _ABSENT).astype(np.float32),
-            "tolerance": np.array([tolerance if pooled else -np.inf], np.float32),
+            "tolerance": np.array([_TOLERANCE if pooled else -np.inf], np.float32),
         }
 
     def log_mel(self, samples: Floats, frames: int) -> Floats:

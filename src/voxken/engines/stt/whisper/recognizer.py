@@ -27,7 +27,7 @@ from voxken.runtime.session import Provider, on_cpu
 _UNSURE, _SURE = -0.8, -0.4
 _TRIES_WITH_CONTEXT = 2  # the second is without the words that the first only copied
 _SHORTEST_PART = 0.8  # seconds; Whisper takes most shorter sounds for English
-_BATCH = 4  # clips in one call of the decoder; more gain nothing
+_BATCH = 5  # clips under way at once; more gain nothing
 _UNHEARD = 1.5  # seconds of clear speech after the last word, which mean that it stopped early
 
 
@@ -59,7 +59,7 @@ class Whisper:
         self._network = Network(folder, threads, provider)
         self._spec = self._network.spec
         self._tokens = Tokens(folder)
-        # Clips wait for each other's encoding, which through a full window would take too long.
+        # A full window's keys and values are too large to hold for several clips.
         self.concurrency = _BATCH if self._network.can_pool else 1
         self._spotter = KeywordSpotter(self._network, self._tokens)
 
@@ -114,8 +114,7 @@ class Whisper:
         allowed = hints.languages or tuple(self.languages)
         guess = hints.likeliest_of(allowed)
         tiles = language_change.tiles_of(speech) if len(allowed) > 1 else []
-        pooled, is_english = pooled and network.can_pool, allowed == ("en",)
-        encoded = Decoding(network, speech.audio, cancel, pooled=pooled, is_english=is_english)
+        encoded = Decoding(network, speech.audio, cancel, pooled=pooled and network.can_pool)
         # The rest of the prompt rides along on a guess: more rows cost less than another call.
         decoding = encoded.begun(prompts.task(spec, guess, hints), tiles)
         rivals = [*spec.languages.values()] or [spec.no_timestamps]

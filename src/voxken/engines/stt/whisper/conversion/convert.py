@@ -13,6 +13,7 @@ from voxken.core.cancel import CancelToken
 from voxken.engines.stt.whisper.conversion.checkpoint import Checkpoint
 from voxken.engines.stt.whisper.conversion.decoder_graph import DecoderGraph
 from voxken.engines.stt.whisper.conversion.encoder_graph import EncoderGraph, Survey
+from voxken.engines.stt.whisper.encoder import ENCODER_PARTS
 from voxken.engines.stt.whisper.padding import POSITIONS, Padding
 from voxken.engines.stt.whisper.spec import Spec
 from voxken.engines.stt.whisper.tokens import save_tokens
@@ -30,6 +31,7 @@ from voxken.runtime.session import Session
 _SINK_NORM = 1.5  # times the median position's, in any layer
 _SINK_GROUPS = 7
 _LOUD_NEURONS = 16
+_SPEAKER_LANE = 4 * 512**2  # layers times width squared, which take as long as that lane
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,10 @@ def convert(source: Path, target: Path, precision: Precision = INT8) -> None:
     checkpoint = Checkpoint(source)
     spec = checkpoint.spec()
     survey, sink_groups = _survey(checkpoint, spec, target)
-    EncoderGraph(checkpoint, spec, precision.encoder).build(survey).save(target / "encoder.onnx")
+    depth = checkpoint.config["encoder_layers"]
+    split = min(max(1, round(_SPEAKER_LANE / spec.width**2)), depth - 1)
+    for name, layers in zip(ENCODER_PARTS, (range(split), range(split, depth)), strict=True):
+        EncoderGraph(checkpoint, spec, precision.encoder).build(survey, layers).save(target / name)
     decoder = DecoderGraph(checkpoint, spec, precision.decoder)
     decoder.build(precision.shortlist).save(target / "decoder.onnx")
     save_int8_probe(target)
@@ -65,11 +70,11 @@ def _survey(checkpoint: Checkpoint, spec: Spec, scratch: Path) -> tuple[Survey, 
     """Run one short sentence through the full window, to find its sinks and loud neurons."""
     audio = decode.load(samples.SHORT_SENTENCE, None, 30)
     no_sinks = Padding(MelBank(spec.mel_bins, kaldi=False), np.full(POSITIONS, -1))
+    layers = checkpoint.config["encoder_layers"]
     with TemporaryDirectory(dir=scratch) as folder:
         path = Path(folder) / "survey.onnx"
-        EncoderGraph(checkpoint, spec, blockwise_linear(8)).build(None).save(path)
+        EncoderGraph(checkpoint, spec, blockwise_linear(8)).build(None, range(layers)).save(path)
         seen = Session(path, 0).run(no_sinks.feeds(audio.samples, pooled=False), CancelToken())
-    layers = checkpoint.config["encoder_layers"]
     keys_and_values, peaks, norms = seen[: -2 * layers], seen[-2 * layers : -layers], seen[-layers:]
 
     strength = np.max([norm / np.median(norm) for norm in norms], axis=0)

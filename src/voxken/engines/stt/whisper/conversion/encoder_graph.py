@@ -1,5 +1,6 @@
 """Whisper's encoder as an ONNX graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,57 +27,66 @@ class EncoderGraph(Layers):
 
     `rows` picks convolution outputs, and `positions` says where in the 30 s window each stands.
     The frozen sinks follow them in every attention, where each row weighs as much as its count.
-    Each layer merges the rows that have grown alike.
+    Each layer merges the rows that have grown alike. A graph of only some of the layers hands
+    on `Rows`, or takes them.
 
     Without a survey, the graph outputs instead what one is made from: every key and value,
     then each layer's neuron peaks, then each layer's norms by position.
     """
 
-    def build(self, survey: Survey | None) -> Graph:
+    def build(self, survey: Survey | None, layers: range) -> Graph:
         graph, op = self.graph, self.op
-        self._survey = survey
+        self._survey, self._attentions_before = survey, layers.start
         self._keys_and_values: list[str] = []
         self._peaks: list[str] = []
-        x = graph.input("mel", ["frames", self.spec.mel_bins])
-        rows = graph.input("rows", ["live"], np.int64)
-        positions = graph.input("positions", ["live"], np.int64)
-        counts = graph.input("counts", ["live"])
         sink_counts = graph.input("sink_counts", ["sinks"])
         tolerance = graph.input("tolerance", [1])
 
         def log_weights(live: Rows) -> str:
             return op("Log", op("Concat", live.counts, sink_counts, axis=0))
 
-        for stride, linear in ((1, float_linear), (2, self._linear)):
-            weights = self.weights.linear(f"encoder.conv{stride}")
-            x = op("Gelu", convolution(graph, x, *weights, linear, stride=stride))
-        table = self.weights["encoder.embed_positions.weight"]
-        x = op("Add", op("Gather", x, rows), op("Gather", table, positions))
-        live, norms = Rows(x, counts, op("Cast", positions, to=TensorProto.FLOAT)), []
-        for index in range(self.weights.config["encoder_layers"]):
+        counts, positions = (graph.input(name, ["live"]) for name in ("counts", "positions"))
+        if layers.start:
+            x = graph.input("states", ["live", self.spec.width])
+        else:
+            x = self.embedded(op("Cast", positions, to=TensorProto.INT64))
+        live, norms = Rows(x, counts, positions), []
+        for index in layers:
             live = live._replace(states=self.attend(live.states, index, log_weights(live)))
             live = merged(graph, live, self.spec.width, tolerance)
             live = live._replace(states=self.feed_forward(live.states, index))
             norms += [] if survey else [op("ReduceL2", live.states, [1], keepdims=0)]
-        x = self.norm(live.states, "encoder.layer_norm")
-        heard = [
+        outputs: Sequence[str] = live
+        if layers.stop == self.weights.config["encoder_layers"]:
+            heard = self.heard(live.states)
+            outputs = [live.positions, log_weights(live), *map(self.by_head, heard)]
+        for tensor in outputs if survey else [*self._keys_and_values, *self._peaks, *norms]:
+            graph.output(tensor)
+        return graph
+
+    def embedded(self, positions: str) -> str:
+        graph, op = self.graph, self.op
+        x = graph.input("mel", ["frames", self.spec.mel_bins])
+        for stride, linear in ((1, float_linear), (2, self._linear)):
+            weights = self.weights.linear(f"encoder.conv{stride}")
+            x = op("Gelu", convolution(graph, x, *weights, linear, stride=stride))
+        x = op("Gather", x, graph.input("rows", ["live"], np.int64))
+        return op("Add", x, op("Gather", self.weights["encoder.embed_positions.weight"], positions))
+
+    def heard(self, x: str) -> list[str]:
+        x = self.norm(x, "encoder.layer_norm")
+        return [
             self.with_sinks(self.layer(x, f"decoder.layers.{index}.encoder_attn.{part}_proj"))
             for index in range(self.spec.layers)
             for part in "kv"
         ]
-        if survey:
-            outputs = [live.positions, log_weights(live), *map(self.by_head, heard)]
-        else:
-            outputs = [*self._keys_and_values, *self._peaks, *norms]
-        for tensor in outputs:
-            graph.output(tensor)
-        return graph
 
     def with_sinks(self, x: str) -> str:
         self._keys_and_values.append(x)
         if self._survey is None:
             return x
-        return self.op("Concat", x, self._survey.frozen[len(self._keys_and_values) - 1], axis=0)
+        frozen = self._survey.frozen[2 * self._attentions_before + len(self._keys_and_values) - 1]
+        return self.op("Concat", x, frozen, axis=0)
 
     def attend(self, x: str, index: int, log_weights: str) -> str:
         op, name = self.op, f"encoder.layers.{index}.self_attn"
