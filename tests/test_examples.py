@@ -47,7 +47,7 @@ def test_the_front_door_opens_only_for_the_permitted_person_who_confirms(voice):
     ask, confirm = "Please unlock the front door.", "Yes I am sure about that."
     script = [
         ("Never unlock the front door.", "linda", None),
-        (ask, "john", "Sorry"),
+        ("Unlock the front door, please.", "john", "Sorry"),
         (ask, "linda", "To confirm"),
         (confirm, "john", "The door stays"),
         (ask, "linda", "To confirm"),

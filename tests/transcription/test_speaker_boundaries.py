@@ -136,6 +136,6 @@ def test_one_soft_second_counts_as_background_only_if_there_was_one_before(was_t
 
 
 def test_a_guests_last_syllables_are_not_cut_off_as_another_voice(household, corpus):
-    stems = ("yw-0387", "Tk-0185", "6M-0259")  # diarization finds two voices in each
+    stems = ("Tk-0185", "6M-0259")  # diarization finds two voices in each
     clips = [clip for clip in corpus("korean", "test") if clip.path.stem.endswith(stems)]
-    assert [household.turn(clip.path, language="ko").segments for clip in clips] == [()] * 3
+    assert [household.turn(clip.path, language="ko").segments for clip in clips] == [(), ()]

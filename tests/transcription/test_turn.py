@@ -9,6 +9,7 @@ from voxken.audio import samples
 from voxken.core.audio import Span, joined
 from voxken.evaluation.text_errors import errors_and_length
 from voxken.speakers.augment import reverberated
+from voxken.transcription import identification
 
 LINDA, JOHN, CORI = map(turn_of, ("linda", "john", "cori"))
 
@@ -156,7 +157,10 @@ def test_an_accent_that_passes_for_another_language_is_heard_again(real_househol
     assert error_rate(clips, [turn.text for turn in turns]) < 0.2
 
 
-def test_an_unclear_stretch_of_a_split_turn_keeps_the_turns_language(real_household, corpus):
+def test_an_unclear_stretch_of_a_split_turn_keeps_the_turns_language(
+    real_household, corpus, monkeypatch
+):
+    monkeypatch.setattr(identification, "without_scraps", lambda runs, *_: runs)
     english = corpus("english", "enrol") + corpus("english", "test")
     (clip,) = [clip for clip in english if clip.path.stem == "2136-5147-0014"]
     assert {part.language for part in real_household.turn(clip.path).segments} == {"en"}

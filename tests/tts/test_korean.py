@@ -10,7 +10,7 @@ from sounds import load, silence
 from wyoming.client import AsyncTcpClient
 from wyoming.tts import Synthesize, SynthesizeVoice
 
-from voxken import HeardTurn, ReplyAudio, ReplyEnded
+from voxken import HeardTurn, ReplyAudio, ReplyEnded, Voxken
 from voxken.audio import samples
 from voxken.core.errors import ModelUnavailable
 from voxken.engines.tts.supertonic import Supertonic
@@ -58,9 +58,11 @@ def test_kokoro_speaks_when_no_other_engine_can_and_says_so(household, hear, mon
         ("모두 12,500원입니다.", "km_blend", "모두 만 이천오백 원입니다."),
     ],
 )
-def test_numbers_and_counters_are_understood(household, hear, text, voice, spoken):
+def test_numbers_and_counters_are_understood(household, tmp_path, text, voice, spoken):
     reply = household.say(text, engine="kokoro", voice=voice)
-    assert is_understood(text, hear(reply))
+    sound = np.concatenate([chunk.samples for chunk in reply])
+    with Voxken(tmp_path, settings={"model": "small"}) as listener:  # `base` misses "다섯 개"
+        assert is_understood(text, listener.turn(sound, 24_000, language="ko").text)
     assert reply.to_dict()["spoken_text"] == spoken
 
 

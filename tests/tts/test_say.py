@@ -64,9 +64,8 @@ def test_a_long_run_without_punctuation_is_said_to_its_last_word(household):
 
 @pytest.mark.parametrize("speed", [0.25, 2, 4])
 def test_speed_changes_the_length(household, speed):
-    usual, changed = (
-        sum(c.seconds for c in household.say("Time to get up.", speed=s)) for s in (1, speed)
-    )
+    text = "Time to get up and have some breakfast."  # the silence at its ends does not shrink
+    usual, changed = (sum(c.seconds for c in household.say(text, speed=s)) for s in (1, speed))
     assert changed == pytest.approx(usual / speed, rel=0.4)
 
 
