@@ -27,6 +27,7 @@ from voxken.audio.pcm import pcm16
 from voxken.core.audio import Audio, Span, joined
 
 RATE, FRAME, PAUSE = 16_000, 512, 0.6
+APART = 2.5  # seconds; any closer, a clip that ends in mid-sentence is rightly joined to the next
 random = np.random.default_rng(0)
 SHORT = {
     "English": [clip for clip in dev_other() if audio_of(clip).seconds < 6],
@@ -49,8 +50,8 @@ def turns_in(voice, audio, **options):
 def finding(voice, size):
     for name, every in SHORT.items():
         chosen = spread(every, size(60))
-        parts = [joined([audio_of(clip), room(1.5)]) for clip in chosen]
-        edges = np.cumsum([0, *(part.seconds for part in parts)]) - 0.75
+        parts = [joined([audio_of(clip), room(APART)]) for clip in chosen]
+        edges = np.cumsum([0, *(part.seconds for part in parts)]) - APART / 2
         heard = [[] for _ in chosen]
         for event in turns_in(voice, joined(parts), language=chosen[0].language):
             heard[np.searchsorted(edges, (event.start + event.end) / 2) - 1].append(event.turn)
