@@ -17,7 +17,9 @@ CONTRIB = "com.microsoft"
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, floats: DTypeLike = np.float32) -> None:
+        """It computes in `floats`, and its float32 constants are stored so."""
+        self.floats = np.dtype(floats)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
         empty = helper.make_graph([], "voxken", [], [])
         self._model = helper.make_model(empty, opset_imports=opsets, ir_version=9)
@@ -25,14 +27,17 @@ class Graph:
         self._names = (f"t{number}" for number in count())
 
     def input(self, name: str, shape: Sequence[int | str], dtype: DTypeLike = np.float32) -> str:
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        self._graph.input.append(helper.make_tensor_value_info(name, _kind(dtype), shape))
         return name
 
-    def output(self, tensor: str) -> None:
-        self._graph.output.append(
-            helper.make_tensor_value_info(tensor, onnx.TensorProto.FLOAT, None)
-        )
+    def output(self, tensor: str, dtype: DTypeLike = np.float32) -> None:
+        self._graph.output.append(helper.make_tensor_value_info(tensor, _kind(dtype), None))
+
+    def from_float32(self, x: str) -> str:
+        return x if self.floats == np.float32 else self.op("Cast", x, to=_kind(self.floats))
+
+    def to_float32(self, x: str) -> str:
+        return x if self.floats == np.float32 else self.op("Cast", x, to=onnx.TensorProto.FLOAT)
 
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> str:
         return self.ops(1, kind, *operands, **attributes)[0]
@@ -65,5 +70,11 @@ class Graph:
         if isinstance(operand, str):
             return operand
         array = np.array(operand, np.int64) if isinstance(operand, list) else operand
+        if array.dtype == np.float32:
+            array = array.astype(self.floats, copy=False)
         self._graph.initializer.append(numpy_helper.from_array(array, name := next(self._names)))
         return name
+
+
+def _kind(dtype: DTypeLike) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
 
 from voxken.core.audio import Floats
 from voxken.runtime.graph import CONTRIB, Graph
@@ -17,15 +17,6 @@ Linear = Callable[[Graph, str, Floats, Floats | None], str]
 
 def float_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
     product = graph.op("MatMul", x, weight.T)
-    return product if bias is None else graph.op("Add", product, bias)
-
-
-def half_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
-    """For a GPU. Sums and norms around it stay in float32, where Whisper's large values fit."""
-    product = graph.op(
-        "MatMul", graph.op("Cast", x, to=TensorProto.FLOAT16), weight.T.astype(np.float16)
-    )
-    product = graph.op("Cast", product, to=TensorProto.FLOAT)
     return product if bias is None else graph.op("Add", product, bias)
 
 

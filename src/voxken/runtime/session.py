@@ -1,8 +1,9 @@
 """One loaded ONNX graph."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -72,7 +73,8 @@ def on_cpu(options: Any) -> list[Any]:
 def on_cuda(options: Any) -> list[Any]:
     if _CUDA not in ort.get_available_providers():
         raise ModelError("this onnxruntime has no CUDA: uninstall it, and install onnxruntime-gpu")
-    ort.preload_dlls()
+    with _POOL_LOCK, redirect_stdout(sys.stderr):  # it prints what is missing, amid our results
+        ort.preload_dlls()
     # Lengths differ from run to run, so searching for the best convolution would never pay.
     return [(_CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})]
 
@@ -106,17 +108,23 @@ class Session:
                 )
         except Exception as error:
             raise ModelError(f"cannot load {path}: {first_line(error)}") from error
-        if provider is on_cuda and _CUDA not in self._session.get_providers():
+        self.device = "cuda" if provider is on_cuda else None
+        if self.device and _CUDA not in self._session.get_providers():
             raise ModelError("CUDA would not start; check the driver, CUDA and cuDNN")
         self.inputs: dict[str, list[int | str]] = {
             tensor.name: tensor.shape for tensor in self._session.get_inputs()
         }
+        self.types: dict[str, str] = {e.name: e.type for e in self._session.get_inputs()}
+        self._outputs = [tensor.name for tensor in self._session.get_outputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def takes_floats(self, name: str) -> bool:
-        return any(e.name == name and "float" in e.type for e in self._session.get_inputs())
+        return "float" in self.types.get(name, "")
 
-    def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[NDArray[Any]]:
+    def run(
+        self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken, fetched: int | None = None
+    ) -> list[NDArray[Any]]:
+        """Outputs after the first `fetched` stay on the GPU, and serve only to feed another run."""
         options = ort.RunOptions()  # one per run, because `terminate` never clears
         options.log_severity_level = FATAL_ONLY
         if self._must_shrink.is_set():
@@ -124,6 +132,8 @@ class Session:
             options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         with cancel.calling(lambda: setattr(options, "terminate", True)):
             try:
+                if self.device and fetched is not None:
+                    return self._run_bound(feeds, options, fetched)
                 outputs: list[NDArray[Any]] = self._session.run(None, feeds, options)
             except Exception as error:
                 cancel.raise_if_set()
@@ -131,6 +141,19 @@ class Session:
                     raise OutOfMemory(f"{self._name} ran out of memory") from error
                 raise ModelError(f"{self._name} failed: {first_line(error)}") from error
         return outputs
+
+    def _run_bound(self, feeds: Mapping[str, Any], options: Any, fetched: int) -> list[Any]:
+        binding = self._session.io_binding()
+        for name, value in feeds.items():
+            if isinstance(value, np.ndarray):
+                binding.bind_cpu_input(name, value)
+            else:
+                binding.bind_ortvalue_input(name, value)
+        for number, name in enumerate(self._outputs):
+            binding.bind_output(name, "cpu" if number < fetched else self.device)
+        self._session.run_with_iobinding(binding, options)
+        outputs = binding.get_outputs()
+        return [*(each.numpy() for each in outputs[:fetched]), *outputs[fetched:]]
 
 
 @cache

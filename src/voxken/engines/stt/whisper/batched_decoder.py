@@ -33,6 +33,10 @@ class BatchedDecoder:
     def __init__(self, session: Session) -> None:
         self._session, self._batcher = session, Batcher(self._answers)
         self._joined = _JoinedCaches()
+        heads, _, size = session.inputs["past_0"]
+        floats = np.float16 if "float16" in session.types["past_0"] else np.float32
+        empty: NDArray[Any] = np.zeros((int(heads), 0, int(size)), floats)
+        self.no_past = {name: empty for name in session.inputs if name.startswith("past")}
 
     def sharing(self, is_sharing: bool = True) -> AbstractContextManager[None]:
         """Whether, during the block, the other threads wait for this one at each call."""
@@ -41,7 +45,8 @@ class BatchedDecoder:
     def run(self, call: Call) -> list[Floats]:
         """States, rough logits, alignment, and the grown cache."""
         call.cancel.raise_if_set()
-        return self._batcher.ask(call)
+        # On a GPU the caches stay there, where they cannot be joined; its calls overlap instead.
+        return self._outputs(call) if self._session.device else self._batcher.ask(call)
 
     def _answers(self, calls: Sequence[Call]) -> list[list[Floats]]:
         if len(calls) == 1:
@@ -92,7 +97,7 @@ class BatchedDecoder:
             "log_weights": call.log_weights,
             "scored": call.scored,
         }
-        return self._session.run({**feeds, **call.heard, **call.past}, call.cancel)
+        return self._session.run({**feeds, **call.heard, **call.past}, call.cancel, 3)
 
 
 class _JoinedCaches:

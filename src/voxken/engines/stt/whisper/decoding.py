@@ -39,8 +39,7 @@ class Decoding:
         count = max(1, round(audio.seconds / POSITION_SECONDS))
         self._row_at = np.searchsorted(positions[positions < count], range(count), "right") - 1
         self._heard = {f"kept_{n}": part for n, part in enumerate(heard)}
-        self._no_past = {f"past_{n}": part[:, :0] for n, part in enumerate(heard)}
-        self._past = self._no_past
+        self._past, self._cached = network.decoder.no_past, 0
         self._rough_logits: Floats = np.zeros((0, 0), np.float32)
         self._own: list[int] = []  # each token's entry in the cache
 
@@ -55,7 +54,7 @@ class Decoding:
         audio outside that stretch. Their states, in `stretch_states`, give each one's language.
         """
         empty = copy(self)
-        empty._past, empty._own = self._no_past, []
+        empty._past, empty._cached, empty._own = self.network.decoder.no_past, 0, []
         probes = [(empty.within(stretch), [self.network.spec.start]) for stretch in stretches]
         *probed, fresh = _run([*probes, (empty, tokens)], [-1])
         fresh.stretch_states = np.array([each.states[0] for each in probed])
@@ -125,7 +124,7 @@ def each_after(steps: Sequence[tuple[Decoding, int]]) -> list[Decoding]:
 
 def _run(steps: Sequence[tuple[Decoding, Sequence[int]]], scored: Sequence[int]) -> list[Decoding]:
     first, results = steps[0][0], [copy(decoding) for decoding, _ in steps]
-    network, cached = first.network, first._past["past_0"].shape[1]
+    network, cached = first.network, first._cached
     tokens = [token for _, own in steps for token in own]
     mask = np.full((len(tokens), cached + len(tokens)), HIDDEN)
     places, log_weights = list[int](), []
@@ -150,5 +149,5 @@ def _run(steps: Sequence[tuple[Decoding, Sequence[int]]], scored: Sequence[int])
         last = result._own[-1] - cached
         result.states = states[last + 1 - len(own) : last + 1]
         result.alignment = alignment[last, first._row_at]
-        result._rough_logits, result._past = rough_logits, past
+        result._rough_logits, result._past, result._cached = rough_logits, past, mask.shape[1]
     return results

@@ -29,6 +29,6 @@ class Encoder:
     def run(self, feeds: Mapping[str, NDArray[Any]], cancel: CancelToken) -> list[Floats]:
         """Each row's first position, its log weight, and each decoder layer's keys and values."""
         with self._lock:
-            states, counts, positions = self._front.run(feeds, cancel)
+            positions, counts, states = self._front.run(feeds, cancel, 2)
             given = {**feeds, "states": states, "counts": counts, "positions": positions}
-            return self._back.run({name: given[name] for name in self._back.inputs}, cancel)
+            return self._back.run({name: given[name] for name in self._back.inputs}, cancel, 2)

@@ -26,10 +26,11 @@ def load(context: RecognizerContext) -> Recognizer:
 
 
 class _WhisperOnGpu:
-    window, concurrency = Whisper.window, 1
+    window = Whisper.window
 
     def __init__(self, whisper: CpuFallback[Whisper]) -> None:
         self._whisper, self.languages = whisper, whisper.model.languages
+        self.concurrency = whisper.model.concurrency
 
     @property
     def summary(self) -> str:

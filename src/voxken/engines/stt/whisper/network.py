@@ -14,7 +14,6 @@ from voxken.engines.stt.whisper.table import TokenTable
 from voxken.runtime.session import Provider, Session, on_cpu
 
 _BLANK = 220  # a lone space, which must not begin the text
-_WIDEST_MERGED = 512  # `small` is chosen for accuracy, and merging costs it half a point in Korean
 _WIDEST_POOLED = 768  # up to `small`; with pooled padding, large-v3-turbo takes Korean for English
 
 
@@ -22,9 +21,7 @@ class Network:
     def __init__(self, folder: Path, threads: int, provider: Provider = on_cpu) -> None:
         self.spec = Spec.load(folder)
         bank = MelBank(self.spec.mel_bins, kaldi=False)
-        self.padding = Padding(
-            bank, np.load(folder / "sinks.npy"), self.spec.width <= _WIDEST_MERGED
-        )
+        self.padding = Padding(bank, np.load(folder / "sinks.npy"))
         self.can_pool = self.spec.width <= _WIDEST_POOLED
         self.encoder = Encoder(folder, threads, provider)
         self.decoder = BatchedDecoder(

@@ -29,8 +29,8 @@ _ABSENT = 1e-30  # the weight of a sink group whose members are all live
 
 
 class Padding:
-    def __init__(self, bank: MelBank, sink_groups: NDArray[np.int64], merges: bool = False) -> None:
-        self._bank, self._merges = bank, merges
+    def __init__(self, bank: MelBank, sink_groups: NDArray[np.int64]) -> None:
+        self._bank = bank
         self._sink_groups = sink_groups  # for each position, its frozen group or -1
 
     def feeds(self, samples: Floats, *, pooled: bool) -> dict[str, NDArray[Any]]:
@@ -54,7 +54,7 @@ class Padding:
             "positions": positions.astype(np.float32),
             "counts": np.concatenate([np.ones(kept + len(live)), np.diff(edges)], dtype=np.float32),
             "sink_counts": np.maximum(counts, _ABSENT).astype(np.float32),
-            "tolerance": np.array([_TOLERANCE if pooled and self._merges else -np.inf], np.float32),
+            "tolerance": np.array([_TOLERANCE if pooled else -np.inf], np.float32),
         }
 
     def log_mel(self, samples: Floats, frames: int) -> Floats:

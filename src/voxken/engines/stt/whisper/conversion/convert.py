@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from voxken.audio import decode, samples
 from voxken.audio.spectrum import MelBank
@@ -21,7 +21,6 @@ from voxken.runtime.quantise import (
     Linear,
     blockwise_linear,
     float_linear,
-    half_linear,
     int8_linear,
     rowwise_linear,
     save_int8_probe,
@@ -31,6 +30,7 @@ from voxken.runtime.session import Session
 _SINK_NORM = 1.5  # times the median position's, in any layer
 _SINK_GROUPS = 7
 _LOUD_NEURONS = 16
+_WIDEST_MERGED = 512  # `small` is chosen for accuracy, and merging costs it half a point in Korean
 _SPEAKER_LANE = 4 * 512**2  # layers times width squared, which take as long as that lane
 
 
@@ -39,10 +39,12 @@ class Precision:
     encoder: Linear
     decoder: Linear
     shortlist: Linear  # it only nominates tokens; the decoder scores them again exactly
+    floats: DTypeLike = np.float32
+    merges: bool = True  # a GPU would spend more on finding the rows than on computing them
 
 
 FLOAT = Precision(float_linear, float_linear, float_linear)
-HALF = Precision(half_linear, half_linear, half_linear)
+HALF = Precision(float_linear, float_linear, float_linear, np.float16, merges=False)
 INT8 = Precision(int8_linear, blockwise_linear(8), blockwise_linear(4))
 ROWWISE = Precision(int8_linear, rowwise_linear, rowwise_linear)  # without blockwise kernels
 
@@ -53,9 +55,11 @@ def convert(source: Path, target: Path, precision: Precision = INT8) -> None:
     survey, sink_groups = _survey(checkpoint, spec, target)
     depth = checkpoint.config["encoder_layers"]
     split = min(max(1, round(_SPEAKER_LANE / spec.width**2)), depth - 1)
+    merges = precision.merges and spec.width <= _WIDEST_MERGED
     for name, layers in zip(ENCODER_PARTS, (range(split), range(split, depth)), strict=True):
-        EncoderGraph(checkpoint, spec, precision.encoder).build(survey, layers).save(target / name)
-    decoder = DecoderGraph(checkpoint, spec, precision.decoder)
+        encoder = EncoderGraph(checkpoint, spec, precision.encoder, precision.floats)
+        encoder.build(survey, layers, merges=merges).save(target / name)
+    decoder = DecoderGraph(checkpoint, spec, precision.decoder, precision.floats)
     decoder.build(precision.shortlist).save(target / "decoder.onnx")
     save_int8_probe(target)
     np.save(target / "sinks.npy", sink_groups)

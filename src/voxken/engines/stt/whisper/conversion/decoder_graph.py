@@ -12,9 +12,9 @@ class DecoderGraph(Layers):
 
     def build(self, shortlist: Linear) -> Graph:
         graph, op, spec = self.graph, self.op, self.spec
-        x = graph.input("embedded", ["new", spec.width])
-        mask = graph.input("mask", ["new", "all"])
-        log_weights = graph.input("log_weights", ["rows", "kept"])  # one row, or one for each token
+        x = graph.from_float32(graph.input("embedded", ["new", spec.width]))
+        mask = graph.from_float32(graph.input("mask", ["new", "all"]))
+        log_weights = graph.from_float32(graph.input("log_weights", ["new", "kept"]))
         scored = graph.input("scored", ["scored"], np.int64)  # the rows that get logits
         grown, alignments = [], []
         for index in range(spec.layers):
@@ -41,13 +41,16 @@ class DecoderGraph(Layers):
         # The mean row shifts every logit alike, so it need not spend any of the four bits.
         logits = shortlist(graph, op("Gather", states, scored), table - table.mean(axis=0), None)
         alignment = op("ReduceMean", op("Concat", *alignments, axis=0), [0], keepdims=0)
-        for tensor in (states, logits, alignment, *grown):
-            graph.output(tensor)
+        for tensor in (states, logits, alignment):
+            graph.output(graph.to_float32(tensor))
+        for tensor in grown:
+            graph.output(tensor, graph.floats)
         return graph
 
     def cache(self, kind: str, layer: int) -> list[str]:
         shape: list[int | str] = [self.spec.heads, kind, self.head_size]
-        return [self.graph.input(f"{kind}_{2 * layer + part}", shape) for part in (0, 1)]
+        names = (f"{kind}_{2 * layer + part}" for part in (0, 1))
+        return [self.graph.input(name, shape, self.graph.floats) for name in names]
 
     def heads(self, x: str, names: list[str]) -> list[str]:
         """The named projections of `x` in one product, each as [head, position, size]."""

@@ -1,6 +1,5 @@
 """Whisper's encoder as an ONNX graph."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,14 +26,14 @@ class EncoderGraph(Layers):
 
     `rows` picks convolution outputs, and `positions` says where in the 30 s window each stands.
     The frozen sinks follow them in every attention, where each row weighs as much as its count.
-    Each layer merges the rows that have grown alike. A graph of only some of the layers hands
-    on `Rows`, or takes them.
+    With `merges`, each layer merges the rows that have grown alike. A graph of only some of the
+    layers hands on `Rows`, or takes them.
 
     Without a survey, the graph outputs instead what one is made from: every key and value,
     then each layer's neuron peaks, then each layer's norms by position.
     """
 
-    def build(self, survey: Survey | None, layers: range) -> Graph:
+    def build(self, survey: Survey | None, layers: range, *, merges: bool = False) -> Graph:
         graph, op = self.graph, self.op
         self._survey, self._attentions_before = survey, layers.start
         self._keys_and_values: list[str] = []
@@ -47,26 +46,30 @@ class EncoderGraph(Layers):
 
         counts, positions = (graph.input(name, ["live"]) for name in ("counts", "positions"))
         if layers.start:
-            x = graph.input("states", ["live", self.spec.width])
+            x = graph.input("states", ["live", self.spec.width], graph.floats)
         else:
             x = self.embedded(op("Cast", positions, to=TensorProto.INT64))
         live, norms = Rows(x, counts, positions), []
         for index in layers:
-            live = live._replace(states=self.attend(live.states, index, log_weights(live)))
-            live = merged(graph, live, self.spec.width, tolerance)
+            weights = graph.from_float32(log_weights(live))
+            live = live._replace(states=self.attend(live.states, index, weights))
+            if merges:
+                live = merged(graph, live, self.spec.width, tolerance)
             live = live._replace(states=self.feed_forward(live.states, index))
             norms += [] if survey else [op("ReduceL2", live.states, [1], keepdims=0)]
-        outputs: Sequence[str] = live
+        weights, wide = live.counts, [live.states]
         if layers.stop == self.weights.config["encoder_layers"]:
-            heard = self.heard(live.states)
-            outputs = [live.positions, log_weights(live), *map(self.by_head, heard)]
-        for tensor in outputs if survey else [*self._keys_and_values, *self._peaks, *norms]:
-            graph.output(tensor)
+            weights, wide = log_weights(live), [*map(self.by_head, self.heard(live.states))]
+        if survey:
+            graph.output(live.positions)
+            graph.output(weights)
+        for tensor in wide if survey else [*self._keys_and_values, *self._peaks, *norms]:
+            graph.output(tensor, graph.floats)
         return graph
 
     def embedded(self, positions: str) -> str:
         graph, op = self.graph, self.op
-        x = graph.input("mel", ["frames", self.spec.mel_bins])
+        x = graph.from_float32(graph.input("mel", ["frames", self.spec.mel_bins]))
         for stride, linear in ((1, float_linear), (2, self._linear)):
             weights = self.weights.linear(f"encoder.conv{stride}")
             x = op("Gelu", convolution(graph, x, *weights, linear, stride=stride))

@@ -1,6 +1,7 @@
 """The parts that the encoder's and the decoder's graphs share."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from voxken.core.audio import Floats
 from voxken.engines.stt.whisper.conversion.checkpoint import Checkpoint
@@ -10,9 +11,11 @@ from voxken.runtime.quantise import Linear
 
 
 class Layers:
-    def __init__(self, checkpoint: Checkpoint, spec: Spec, linear: Linear) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, spec: Spec, linear: Linear, floats: DTypeLike = np.float32
+    ) -> None:
         self.weights, self.spec, self._linear = checkpoint, spec, linear
-        self.graph = Graph()
+        self.graph = Graph(floats)
         self.op = self.graph.op
         self.head_size = spec.width // spec.heads
 
