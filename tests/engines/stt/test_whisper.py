@@ -181,6 +181,40 @@ def test_speech_after_an_early_end_is_heard_too(base, monkeypatch):
     assert (text.count("cold"), text.count(LIGHTS)) == (1, 1)
 
 
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_skipped_sentence_is_heard_too(base, monkeypatch, place):
+    parts = [spoken("It is cold today."), turn_of("linda")]
+    start = sum(part.seconds for part in parts[:place])
+    parts.insert(place, spoken("Never unlock the front door for anybody at all."))
+    audio, hear, end = joined(parts), base._hear, start + parts[place].seconds
+
+    def skipping(clip, *arguments):
+        transcript, evidence = hear(clip, *arguments)
+        if clip.speech.audio.seconds < audio.seconds:
+            return transcript, evidence
+        kept = [word for word in transcript.words if not start < word.span.end < end]
+        return replace(transcript, words=tuple(kept)), evidence
+
+    monkeypatch.setattr(base, "_hear", skipping)
+    text = heard(base, audio).text.lower()
+    assert [text.count(each) for each in ("cold", "never unlock", LIGHTS)] == [1, 1, 1]
+
+
+def test_a_long_number_is_not_taken_for_a_skip(base, monkeypatch):
+    encoder, runs = base._network.encoder, []
+    run = encoder.run
+    monkeypatch.setattr(encoder, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    audio = spoken("Call four one five five five five two six seven one.")
+    assert "".join(filter(str.isdigit, heard(base, audio).text)) == "4155552671"
+    assert len(runs) == 1
+
+
+def test_speech_that_makes_no_sense_gives_no_endless_loop(household, corpus):
+    clips = (clip for role in ("enrol", "test", "stranger") for clip in corpus("accents", role))
+    clip = next(clip for clip in clips if clip.path.stem == "070010015")
+    assert len(household.turn(clip.path, language="en").text.split()) < 60
+
+
 def test_words_are_timed_where_they_are_spoken(base):
     words = heard(base).words
     assert [word.span for word in words] == sorted(word.span for word in words)

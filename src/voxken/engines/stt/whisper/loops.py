@@ -20,8 +20,8 @@ class Repeat:
         return self.times >= (2 if self.period >= 8 else 3 if self.period >= 4 else 5)
 
     def fits_in(self, seconds: float) -> bool:
-        """Whether anyone could say it so often in that time."""
-        return self.times * max(_FASTEST_WORD, self.period * _FASTEST_TOKEN) <= seconds
+        """Whether anyone could say it so often, with that time from the first to the last."""
+        return (self.times - 1) * max(_FASTEST_WORD, self.period * _FASTEST_TOKEN) <= seconds
 
 
 def closing_repeat(tokens: list[int]) -> Repeat | None:

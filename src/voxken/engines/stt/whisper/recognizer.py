@@ -16,6 +16,7 @@ from voxken.engines.stt.whisper.keywords import KeywordSpotter
 from voxken.engines.stt.whisper.language import Language, choose
 from voxken.engines.stt.whisper.network import Network
 from voxken.engines.stt.whisper.noise import Evidence, brevity, is_speech, log_odds
+from voxken.engines.stt.whisper.omissions import pause_in_skip, unheard_end
 from voxken.engines.stt.whisper.parallel_search import parallel_search, stream_starts
 from voxken.engines.stt.whisper.prompt_leakage import unheard_words
 from voxken.engines.stt.whisper.search import Draft, search
@@ -28,7 +29,6 @@ _UNSURE, _SURE = -0.8, -0.4
 _TRIES_WITH_CONTEXT = 2  # the second is without the words that the first only copied
 _SHORTEST_PART = 0.8  # seconds; Whisper takes most shorter sounds for English
 _BATCH = 5  # clips under way at once; more gain nothing
-_UNHEARD = 1.5  # seconds of clear speech after the last word, which mean that it stopped early
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +93,21 @@ class Whisper:
         transcript, evidence = self._hear(clip, hints, cancel)
         if not (any(map(str.isalnum, transcript.text)) and is_speech(evidence)):
             return Transcript()
-        if not hints.translate and (rest := _left_unheard(speech, transcript.words[-1].span.end)):
-            return Transcript.joined(
-                [transcript, self._transcribe_part(speech, rest, hints, cancel)]
-            )
-        return transcript
+        return transcript if hints.translate else self._completed(transcript, speech, hints, cancel)
+
+    def _completed(
+        self, heard: Transcript, speech: DetectedSpeech, hints: Hints, cancel: CancelToken
+    ) -> Transcript:
+        def part(span: Span) -> Transcript:
+            return self._transcribe_part(speech, span, hints, cancel)
+
+        if cut := pause_in_skip(speech, heard.words):
+            again = Transcript.joined([part(Span(0, cut)), part(Span(cut, speech.audio.seconds))])
+            # Each half has less context, so it is better only if it has found something.
+            if len(again.words) > len(heard.words) + 1:
+                return again
+        rest = unheard_end(speech, heard.words)
+        return Transcript.joined([heard, part(rest)]) if rest else heard
 
     def _transcribe_part(
         self, speech: DetectedSpeech, span: Span, hints: Hints, cancel: CancelToken
@@ -229,14 +239,3 @@ def _text(prompted: Decoding, task: list[int], speech: DetectedSpeech, hints: Hi
     if hints.beam > 1 or hints.translate or not prompted.is_pooled:
         return search(prompted, hints.beam)
     return parallel_search(prompted, task[-1], stream_starts(speech))
-
-
-def _left_unheard(speech: DetectedSpeech, last_word_end: float) -> Span | None:
-    """Whisper sometimes ends its text at a pause, with whole sentences still to come."""
-    rest = Span(last_word_end, speech.audio.seconds)
-    if (
-        last_word_end < speech.step
-        or (speech.part(rest).probabilities > 0.9).sum() * speech.step < _UNHEARD
-    ):
-        return None
-    return Span(speech.pause_in(Span(rest.start, rest.start + 0.4)), rest.end)

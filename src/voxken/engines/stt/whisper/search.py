@@ -7,6 +7,7 @@ import numpy as np
 from voxken.core.audio import Floats
 from voxken.engines.stt.whisper.decoding import Decoding, each_after
 from voxken.engines.stt.whisper.loops import closing_repeat
+from voxken.engines.stt.whisper.padding import POSITION_SECONDS
 
 _TOKENS_PER_SECOND = 40  # beyond even the scripts that take three tokens a letter
 _BEAM_WIDTH = 4.0  # in log probability; a draft further behind seldom catches up
@@ -96,6 +97,14 @@ def finished(draft: Draft, prompted: Decoding) -> Draft | None:
     if draft.tokens[-1] == spec.end:
         return replace(draft, tokens=draft.tokens[:-1])
     limit = min(spec.context - prompted.length, 16 + _TOKENS_PER_SECOND * seconds)
+    return draft.cut_short() if _loops(draft, prompted) or len(draft.tokens) >= limit else None
+
+
+def _loops(draft: Draft, prompted: Decoding) -> bool:
     repeat = closing_repeat(draft.tokens)
-    loops = repeat and repeat.is_suspect and (prompted.is_pooled or not repeat.fits_in(seconds))
-    return draft.cut_short() if loops or len(draft.tokens) >= limit else None
+    if not (repeat and repeat.is_suspect):
+        return False
+    # Through a person's repeats the decoder listens on and on; in a loop it stays where it was.
+    peaks = np.argmax(draft.attention[-repeat.period * repeat.times :], axis=1)
+    first, *_, last = np.median(peaks.reshape(repeat.times, -1), axis=1)
+    return prompted.is_pooled or not repeat.fits_in((last - first) * POSITION_SECONDS)
