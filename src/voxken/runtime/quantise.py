@@ -88,7 +88,7 @@ def save_int8_probe(folder: Path) -> None:
     graph.save(folder / INT8_PROBE)
 
 
-def blockwise_linear(bits: int) -> Linear:
+def blockwise_linear(bits: int, *, rounds_inputs: bool = True) -> Linear:
     """A scale for each block of weights and of inputs: as fast for a few rows, and more exact.
 
     Without `processor.has_blockwise_kernels`, one row takes up to 35 times the instructions.
@@ -112,7 +112,7 @@ def blockwise_linear(bits: int) -> Linear:
             N=outputs,
             bits=bits,
             block_size=size,
-            accuracy_level=4,
+            accuracy_level=4 if rounds_inputs else 1,
         )
 
     return linear

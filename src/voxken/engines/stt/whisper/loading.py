@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 JOB = "speech to text"
 
-_CONVERTER_VERSION = 7  # raise it with any change to what `convert` writes
+_CONVERTER_VERSION = 8  # raise it with any change to what `convert` writes
 _CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*.safetensors"]
 
 

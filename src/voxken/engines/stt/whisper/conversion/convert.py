@@ -77,7 +77,9 @@ def _survey(checkpoint: Checkpoint, spec: Spec, scratch: Path) -> tuple[Survey, 
     layers = checkpoint.config["encoder_layers"]
     with TemporaryDirectory(dir=scratch) as folder:
         path = Path(folder) / "survey.onnx"
-        EncoderGraph(checkpoint, spec, blockwise_linear(8)).build(None, range(layers)).save(path)
+        # Rounded inputs differ by processor, enough to change which positions count as sinks.
+        linear = blockwise_linear(8, rounds_inputs=False)
+        EncoderGraph(checkpoint, spec, linear).build(None, range(layers)).save(path)
         seen = Session(path, 0).run(no_sinks.feeds(audio.samples, pooled=False), CancelToken())
     keys_and_values, peaks, norms = seen[: -2 * layers], seen[-2 * layers : -layers], seen[-layers:]
 
