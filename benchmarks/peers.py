@@ -43,13 +43,14 @@ def model_file(name):
 
 
 class FasterWhisper:
-    """int8, greedy, and with no temperature fallback, which would only slow it."""
+    """int8, or float16 on a GPU; greedy; with no temperature fallback, which would only slow it."""
 
-    def __init__(self, name):
+    def __init__(self, name, device="cpu"):
         from faster_whisper import WhisperModel
 
-        folder = converted(f"faster-whisper-{name}")
-        self.model = WhisperModel(folder, compute_type="int8", cpu_threads=THREADS)
+        precision, suffix = ("float16", "-float16") if device == "cuda" else ("int8", "")
+        folder = converted(f"faster-whisper-{name}{suffix}")
+        self.model = WhisperModel(folder, device, compute_type=precision, cpu_threads=THREADS)
 
     def __call__(self, samples, language, **options):
         options.setdefault("without_timestamps", True)

@@ -81,13 +81,16 @@ def fill_kokoro_voices(folder):
 
 
 def fill_peer_models(folder):
-    for name in ("base", "small"):
-        if not (target := folder / f"faster-whisper-{name}").exists():
+    copies = {"base": ("base", "int8"), "small": ("small", "int8")}
+    if shutil.which("nvidia-smi"):
+        copies["base-float16"] = "base", "float16"
+    for label, (name, precision) in copies.items():
+        if not (target := folder / f"faster-whisper-{label}").exists():
             entry = CATALOGUE[name]
             run(
                 torch_bin("transformers", "ctranslate2") / "ct2-transformers-converter",
                 *("--model", entry.repository, "--revision", entry.revision),
-                *("--quantization", "int8", "--output_dir", scratch / name),
+                *("--quantization", precision, "--output_dir", scratch / name),
                 *("--copy_files", "tokenizer.json", "preprocessor_config.json"),
             )
             folder.mkdir(exist_ok=True)

@@ -12,10 +12,13 @@ HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
 JOHN = turn_of("john")
 
 
-def test_the_float16_graphs_hear_the_same_words(sources, household):
-    heard = Whisper(converted("base", sources, half=True), 2).transcribe(
-        JOHN, Hints(), CancelToken()
-    )
+@pytest.mark.parametrize("beam", [1, 3])
+def test_the_float16_graphs_hear_the_same_words_with_bound_caches(sources, household, beam):
+    whisper = Whisper(converted("base", sources, half=True), 2)
+    encoder, decoder = whisper._network.encoder, whisper._network.decoder
+    for session in (encoder._front, encoder._back, decoder._session):
+        session.device = "cpu"  # stands in for the GPU
+    heard = whisper.transcribe(JOHN, Hints(beam=beam), CancelToken())
     assert heard.text == household.turn(JOHN).text
 
 
