@@ -62,8 +62,9 @@ def flood():
         print("30 long uploads: {VmHWM} MiB at the peak, {VmRSS} MiB 5 s later".format(**memory))
         assert memory["VmHWM"] < 1000
         assert memory["VmRSS"] < 600
-        for limit, status in ((FLOOD_CAP, 200), (memory["VmData"] + 50, 503)):
-            cap(server, limit)
+        for limit, status in ((FLOOD_CAP, 200), (None, 503)):
+            time.sleep(5)  # it gives memory back; a cap below its use would leave no room to stop
+            cap(server, limit := limit or memory_of(server)["VmData"] + 50)
             print(f"12 under {limit} MiB:", statuses := dict(send_long(server, 12)), flush=True)
             assert statuses == {status: 12}
         assert server.http.get("/health").status_code == 200

@@ -44,8 +44,11 @@ def served(home, *arguments, **environment):
                 )  # fmt: skip
         finally:
             process.terminate()
-            process.wait(60)
-            reader.join()
+            try:
+                process.wait(60)
+            finally:
+                process.kill()  # or one that hangs would hang its test too
+                reader.join()
         assert (process.returncode, "Traceback" in "".join(log)) == (0, False), "".join(log)
 
 
