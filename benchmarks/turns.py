@@ -17,7 +17,6 @@ from figures import (
 from peers import Campplus, FasterWhisper, installed, skipped
 from rivals import RIVALS
 from timing import (
-    Runs,
     error_gap,
     errors,
     five_people,
@@ -139,10 +138,17 @@ def publish_headlines(results):
         publish_inline(f"{name}-peer-errors", errors(runs[PEER]))
     publish_inline("long-ratio", ratio(long[PEER], long["voxken"]))
     publish_inline("processor", processor())
-    if small := results.get(("small", "Korean", "given")):
-        same = {n: run for n, run in korean["voxken"].items() if run[0] in small["voxken"].inputs}
-        publish_inline("small-slowdown", f"{small['voxken'].ms() / Runs(same).ms():.1f}")
+    if ("small", "Korean", "given") in results:
+        publish_slowdown_of_small()
     publish_file("docs/images/peers.svg", chart_of(english))
+
+
+def publish_slowdown_of_small():
+    """From a race of its own, since the machine drifts between one model's rows and the other's."""
+    chosen = list(map(audio_of, spread(SETS["Korean"], 20)))
+    with household(model="base") as base, household(model="small") as small:
+        runs = race({"base": base.turn, "small": small.turn}, chosen, warm_up=chosen[0])
+    publish_inline("small-slowdown", ratio(runs["small"], runs["base"]).removesuffix("x"))
 
 
 def chart_of(runs):
