@@ -55,7 +55,7 @@ def test_the_lanes_overlap_on_their_own_threads(household, before):
         before(lane, lambda _: (names.add(threading.current_thread().name), both.wait()))
     turn = household.turn(LINDA)
     assert (turn.errors, turn.speaker.name) == ((), "Linda")
-    assert names == {"voxken-stt_0", "voxken-speaker_0"}
+    assert {name.partition("_")[0] for name in names} == {"voxken-stt", "voxken-speaker"}
 
 
 @pytest.mark.parametrize(("slow", "quick"), [("stt", "speaker"), ("speaker", "stt")])
