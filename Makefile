@@ -30,8 +30,8 @@ bench soak: export PYTHONPATH := $(CURDIR)/tests:$(CURDIR)/benchmarks
 
 SPEED := turns features speech interfaces startup scale floor
 LIVE := conversation live conversation_peer frameworks
-ACCURACY := recordings handovers barge_in wake korean_speech enrolment enrolment_clips \
-	speakers additions npu
+ACCURACY := recordings handovers barge_in continuations wake korean_speech enrolment \
+	enrolment_clips speakers additions npu
 BENCHMARKS ?= $(SPEED) $(LIVE) $(ACCURACY)
 AGENTS ?= .venv/integrations/agents/bin/python
 

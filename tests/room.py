@@ -56,6 +56,10 @@ class Room:
             self.now += FRAME / RATE
             self.settle()
 
+    def restart_player(self, shift):
+        """A device that starts again has another delay, by `shift` samples."""
+        self._response = self._response * np.exp(-2j * np.pi * shift * np.fft.rfftfreq(16384))
+
     def wait(self, seconds):
         self.hear(Audio(np.zeros(round(seconds * RATE), np.float32)))
 
