@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+# Modules are compiled at their first import instead, and every later process should find them so.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-models test-install test-integrations lint bench bench-speed soak kills fuzz lock
 

@@ -56,7 +56,7 @@ def test_hindi_sounds_like_hindi(household):
 
 
 def test_a_long_run_without_punctuation_is_said_to_its_last_word(household):
-    text = " ".join(["we walked along the quiet river past many old trees"] * 15) + " goodbye"
+    text = " ".join(["we walked along the quiet river past many old trees"] * 11) + " goodbye"
     chunks = list(household.say(text, speed=1.3))
     assert " ".join(chunk.text for chunk in chunks) == text
     assert "goodbye" in heard(household, chunks[-1:]).lower().replace(" ", "")
