@@ -43,7 +43,7 @@ def bundle(tmp_path_factory):
     root = os.environ.get("VOXKEN_TEST_SPEECH")
     speech = f"{root}/english" if root else samples.FOLDER
     done = command(
-        "npu", "convert", "--calibration", speech, "-o", folder, "--htp-clips", 1, "--json"
+        "npu", "convert", "--calibration", speech, "-o", folder, "--htp-clips", 2, "--json"
     )
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == json.loads((folder / "report.json").read_text())
